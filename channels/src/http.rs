@@ -1,0 +1,154 @@
+//! HTTP for every backend: no redirects, a time-out, a bounded answer, and errors without the URL.
+
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::RETRY_AFTER;
+use reqwest::{Client, Method, RequestBuilder, Url, redirect};
+use serde_json::Value;
+
+use crate::{Failure, Severity};
+
+const MAX_ANSWER_BYTES: usize = 64 * 1024;
+const TIMEOUT: Duration = Duration::from_secs(10);
+const USER_AGENT: &str = concat!("hookhail/", env!("CARGO_PKG_VERSION"));
+
+/// Clients are built on first use, because loading the system's roots takes milliseconds.
+#[derive(Default)]
+pub struct Http {
+    plain: OnceLock<Result<Client, Failure>>,
+    tls: OnceLock<Result<Client, Failure>>,
+}
+
+impl Http {
+    pub(crate) fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
+        let tls_proxy = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
+            .into_iter()
+            .any(|name| std::env::var(name).is_ok_and(|proxy| proxy.starts_with("https:")));
+        let needs_roots = url.scheme() == "https" || tls_proxy;
+        let client = if needs_roots { &self.tls } else { &self.plain };
+        Ok(client.get_or_init(|| build_client(needs_roots)).clone()?.request(method, url))
+    }
+
+    pub(crate) fn post(&self, url: Url) -> Result<RequestBuilder, Failure> {
+        self.request(Method::POST, url)
+    }
+
+    pub(crate) fn get(&self, url: Url) -> Result<RequestBuilder, Failure> {
+        self.request(Method::GET, url)
+    }
+}
+
+fn build_client(needs_roots: bool) -> Result<Client, Failure> {
+    let builder =
+        Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT).user_agent(USER_AGENT);
+    let builder = if needs_roots { builder } else { builder.tls_certs_only([]) };
+    crate::resolver::use_system_names(builder).build().map_err(|error| {
+        let cause = format!("HTTPS cannot be set up ({})", root_cause(error));
+        Failure::rejected(cause, "Install the system's CA certificates, or correct SSL_CERT_FILE")
+    })
+}
+
+/// A service's answer, of any status.
+pub(crate) struct Response {
+    pub status: u16,
+    pub retry_after: Option<Duration>,
+    pub body: String,
+}
+
+pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failure> {
+    let mut response = request.send().await.map_err(transport_failure)?;
+    let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| parse_delay(value.to_str().ok()?));
+    let mut body = Vec::new();
+    while body.len() < MAX_ANSWER_BYTES
+        && let Some(chunk) = response.chunk().await.map_err(transport_failure)?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    body.truncate(MAX_ANSWER_BYTES);
+    Ok(Response {
+        status: response.status().as_u16(),
+        retry_after,
+        body: String::from_utf8_lossy(&body).into(),
+    })
+}
+
+impl Response {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// The body as JSON, or null.
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+
+    /// What the status alone says, for an answer that the backend does not know better. `code` is the
+    /// service's own error word or number. It is shown only if it looks like one, since a proxy's
+    /// page can repeat the request.
+    pub fn failure(&self, code: &str) -> Failure {
+        let is_word = code.len() <= 40 && code.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        let said =
+            crate::text::join([self.status.to_string().as_str(), if is_word { code } else { "" }], " ");
+        match self.status {
+            429 => Failure::rate_limited(self.retry_after),
+            408 | 425 | 500.. => Failure {
+                severity: Severity::Temporary(self.retry_after),
+                ..Failure::temporary(
+                    format!("the service has a fault ({said})"),
+                    "Check its status if this lasts",
+                )
+            },
+            200..300 => Failure::rejected(
+                format!("something else answered in the service's place ({said})"),
+                "Check the URL, and whether this network wants a login",
+            ),
+            300..400 => Failure::rejected(
+                format!("the server redirects, perhaps to a login page ({said})"),
+                "Use the final URL, or log in to this network",
+            ),
+            401 | 403 => Failure::rejected(format!("the credential was refused ({said})"), "Make a new one"),
+            404 | 410 => {
+                Failure::rejected(format!("there is nothing at this address ({said})"), "Check the URL")
+            }
+            407 => Failure::rejected("the proxy wants a login (407)", "Put it in HTTPS_PROXY or HTTP_PROXY"),
+            _ => {
+                Failure::rejected(format!("the message was refused ({said})"), "Check the channel's settings")
+            }
+        }
+    }
+}
+
+/// `Retry-After`, as seconds or as a date.
+fn parse_delay(text: &str) -> Option<Duration> {
+    match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+    }
+}
+
+pub(crate) fn transport_failure(error: reqwest::Error) -> Failure {
+    const CHECK_NETWORK: &str = "Check the address, the network and any proxy";
+    if error.is_timeout() {
+        return Failure::temporary("the server did not answer in time", CHECK_NETWORK);
+    }
+    if error.is_builder() {
+        return Failure::rejected(
+            "a setting cannot stand in an HTTP request",
+            "Check it for stray characters",
+        );
+    }
+    let cause = root_cause(error);
+    if cause.contains("certificate") {
+        // Temporary, because a hotel's login portal looks just like this.
+        let cure = "Behind a company proxy, set SSL_CERT_FILE to its CA certificate";
+        return Failure::temporary(format!("the server's certificate is not trusted ({cause})"), cure);
+    }
+    Failure::temporary(format!("the server cannot be reached ({cause})"), CHECK_NETWORK)
+}
+
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}

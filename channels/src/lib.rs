@@ -1,0 +1,23 @@
+//! The services that alerts go to, behind one trait and one registry. This crate knows nothing of
+//! Claude Code, config layers or the outbox.
+
+mod alert;
+mod backends;
+mod channel;
+mod destination;
+mod failure;
+mod http;
+mod invalid;
+mod registry;
+mod resolver;
+mod secret;
+pub mod text;
+
+pub use alert::{Alert, Choice, Kind, Offer, Origin, Urgency};
+pub use channel::{Answer, Channel, Checked, Heard, Receipt};
+pub use destination::{Connection, Destination};
+pub use failure::{Failure, Severity};
+pub use http::Http;
+pub use invalid::{Invalid, read_settings};
+pub use registry::{EnvName, REGISTRY, Reach, Spec, spec};
+pub use secret::{Secret, SecretUrl};

@@ -1,0 +1,92 @@
+//! Cutting and escaping, shared by the backends.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+/// What stands in place of a secret.
+pub const MASK: &str = "[masked]";
+const CUT_MARK: &str = "…";
+
+/// A service's limit on one text.
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    Bytes(usize),
+    /// UTF-16 units: never fewer than whatever a vendor means by "characters".
+    Chars(usize),
+}
+
+impl Limit {
+    fn most(self) -> usize {
+        match self {
+            Self::Bytes(most) | Self::Chars(most) => most,
+        }
+    }
+
+    fn size_of(self, text: &str) -> usize {
+        match self {
+            Self::Bytes(_) => text.len(),
+            Self::Chars(_) => text.encode_utf16().count(),
+        }
+    }
+}
+
+/// `text` within `limit`, cut between whole characters and marked if it was cut.
+pub fn cut(text: &str, limit: Limit) -> String {
+    fit(text, limit, str::to_owned)
+}
+
+/// `escape(text)` within `limit`, never cut inside a character or an escape. `escape` must treat
+/// each character by itself.
+pub fn fit(text: &str, limit: Limit, escape: impl Fn(&str) -> String) -> String {
+    let whole = escape(text);
+    if limit.size_of(&whole) <= limit.most() {
+        return whole;
+    }
+    let mut room = limit.most().saturating_sub(limit.size_of(CUT_MARK));
+    let mut kept = String::new();
+    for piece in text.graphemes(true).map(&escape) {
+        let Some(left) = room.checked_sub(limit.size_of(&piece)) else { break };
+        room = left;
+        kept += &piece;
+    }
+    kept + CUT_MARK
+}
+
+/// Escapes `&`, `<` and `>`, as Slack, Telegram and desktop daemons all want.
+pub fn escape_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// The parts that are not empty, with `separator` between them.
+pub fn join<'a>(parts: impl IntoIterator<Item = &'a str>, separator: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+/// Turns control characters and direction overrides into visible text. Line breaks and tabs stay.
+pub fn printable(text: &str) -> String {
+    let is_harmful = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+    };
+    spell_out(&text.replace("\r\n", "\n"), is_harmful)
+}
+
+/// Writes each character for which `hidden` holds as `\u{1b}`.
+pub fn spell_out(text: &str, hidden: impl Fn(char) -> bool) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if hidden(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// `printable(text)` on one line, with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    join(printable(text).split_whitespace(), " ")
+}
+
+/// Replaces each of `secrets` in `text`, the longest first, as one may contain another.
+pub fn hide<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    let mut found: Vec<&str> = secrets.into_iter().filter(|s| !s.is_empty() && text.contains(s)).collect();
+    found.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    found.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+}

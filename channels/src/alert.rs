@@ -104,6 +104,11 @@ pub struct Offer {
 impl Offer {
     /// The longest `request`, in bytes, that every answering channel shows uncut.
     pub const MAX_REQUEST_BYTES: usize = 2500;
+
+    /// Whether the request can be shown exactly as it is. Otherwise its alert gets no buttons.
+    pub(crate) fn can_be_shown(&self) -> bool {
+        self.request.len() <= Self::MAX_REQUEST_BYTES && crate::text::printable(&self.request) == self.request
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

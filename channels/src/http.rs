@@ -7,10 +7,11 @@ use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Method, RequestBuilder, Url, redirect};
 use serde_json::Value;
 
-use crate::{Failure, Severity};
+use crate::{Checked, Failure, Severity};
 
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
-const TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
+const CHECK_NETWORK: &str = "Check the address, the network and any proxy";
 const USER_AGENT: &str = concat!("hookhail/", env!("CARGO_PKG_VERSION"));
 
 /// Clients are built on first use, because loading the system's roots takes milliseconds.
@@ -57,7 +58,20 @@ pub(crate) struct Response {
 }
 
 pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failure> {
-    let mut response = request.send().await.map_err(transport_failure)?;
+    read(request.send().await.map_err(transport_failure)?).await
+}
+
+/// For a service where only a real message tests the credential: whether its server answers at all.
+#[expect(dead_code)]
+pub(crate) async fn reach(url: &Url, http: &Http) -> Result<Checked, Failure> {
+    // Only the root is asked, as some endpoints act on any request.
+    let mut root = url.clone();
+    root.set_path("/");
+    root.set_query(None);
+    exchange(http.request(Method::HEAD, root)?).await.map(|_| Checked::Reachable)
+}
+
+pub(crate) async fn read(mut response: reqwest::Response) -> Result<Response, Failure> {
     let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| parse_delay(value.to_str().ok()?));
     let mut body = Vec::new();
     while body.len() < MAX_ANSWER_BYTES
@@ -73,7 +87,43 @@ pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failur
     })
 }
 
+/// A service's error words or numbers, with the cause and the cure that they share.
+pub(crate) type Refusal = (&'static [&'static str], &'static str, &'static str);
+
 impl Response {
+    /// The permanent failure that `refusals` lists for `code`, if any.
+    pub fn refusal(&self, code: &str, refusals: &[Refusal]) -> Option<Failure> {
+        let (_, cause, cure) = refusals.iter().find(|(codes, ..)| codes.contains(&code))?;
+        Some(Failure::rejected(format!("{cause} ({} {code})", self.status), *cure))
+    }
+
+    /// What `refusals` says of `code`, or else what the status says.
+    pub fn explain(&self, code: &str, refusals: &[Refusal]) -> Failure {
+        self.refusal(code, refusals).unwrap_or_else(|| self.failure(code))
+    }
+
+    /// The string or number at a JSON pointer in the body, as text.
+    pub fn field(&self, pointer: &str) -> Option<String> {
+        match self.json().pointer(pointer)? {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        }
+    }
+
+    /// `field`, where a service proves its success by naming what it made.
+    pub fn proof(&self, pointer: &str) -> Option<String> {
+        self.field(pointer).filter(|_| self.is_success())
+    }
+
+    /// Prefers the delay that a service states in its body, in units of `seconds`, to the header's.
+    pub fn with_delay_at(mut self, pointer: &str, seconds: f64) -> Self {
+        let stated = self.json().pointer(pointer).and_then(Value::as_f64);
+        let stated = stated.and_then(|units| Duration::try_from_secs_f64(units * seconds).ok());
+        self.retry_after = stated.or(self.retry_after);
+        self
+    }
+
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
@@ -103,7 +153,7 @@ impl Response {
                 format!("something else answered in the service's place ({said})"),
                 "Check the URL, and whether this network wants a login",
             ),
-            300..400 => Failure::rejected(
+            300..=399 => Failure::rejected(
                 format!("the server redirects, perhaps to a login page ({said})"),
                 "Use the final URL, or log in to this network",
             ),
@@ -127,10 +177,13 @@ fn parse_delay(text: &str) -> Option<Duration> {
     }
 }
 
+pub(crate) fn timed_out() -> Failure {
+    Failure::temporary("the server did not answer in time", CHECK_NETWORK)
+}
+
 pub(crate) fn transport_failure(error: reqwest::Error) -> Failure {
-    const CHECK_NETWORK: &str = "Check the address, the network and any proxy";
     if error.is_timeout() {
-        return Failure::temporary("the server did not answer in time", CHECK_NETWORK);
+        return timed_out();
     }
     if error.is_builder() {
         return Failure::rejected(

@@ -2,6 +2,7 @@
 //! `writeOnly`, from which `setup` knows to read them without echo.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt;
 
 use reqwest::Url;
@@ -80,6 +81,20 @@ impl TryFrom<String> for SecretUrl {
             _ => Err("is not a URL that starts with https:// or http://"),
         }
     }
+}
+
+/// Whether a name is too long and too unlike words, dates and the alphabet to be guessed.
+pub fn looks_random(name: &str) -> bool {
+    let signs: Vec<u8> = name.bytes().filter(u8::is_ascii_alphanumeric).collect();
+    let neighbours =
+        |test: fn(u8, u8) -> bool| signs.windows(2).filter(|pair| test(pair[0], pair[1])).count();
+    let digit_changes = neighbours(|a, b| a.is_ascii_digit() != b.is_ascii_digit());
+    let in_order = neighbours(|a, b| a.abs_diff(b) <= 1);
+    let letters = signs.iter().filter(|sign| sign.is_ascii_alphabetic()).count();
+    let vowels = signs.iter().filter(|sign| b"aeiouAEIOU".contains(sign)).count();
+    let unlike_words = digit_changes >= 5 || (letters >= 18 && vowels * 4 <= letters);
+    let variety = signs.iter().collect::<HashSet<_>>().len();
+    signs.len() >= 20 && variety >= 10 && in_order * 2 < signs.len() && unlike_words
 }
 
 /// Whether a value was copied from an example and never filled in.

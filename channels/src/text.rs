@@ -21,7 +21,19 @@ impl Limit {
         }
     }
 
-    fn size_of(self, text: &str) -> usize {
+    /// What is left of this limit once `text` has taken its part.
+    pub(crate) fn after(self, text: &str) -> Self {
+        self.less(self.size_of(text))
+    }
+
+    pub(crate) fn less(self, taken: usize) -> Self {
+        match self {
+            Self::Bytes(most) => Self::Bytes(most.saturating_sub(taken)),
+            Self::Chars(most) => Self::Chars(most.saturating_sub(taken)),
+        }
+    }
+
+    pub(crate) fn size_of(self, text: &str) -> usize {
         match self {
             Self::Bytes(_) => text.len(),
             Self::Chars(_) => text.encode_utf16().count(),
@@ -34,21 +46,21 @@ pub fn cut(text: &str, limit: Limit) -> String {
     fit(text, limit, str::to_owned)
 }
 
-/// `escape(text)` within `limit`, never cut inside a character or an escape. `escape` must treat
-/// each character by itself.
+/// `escape(text)` within `limit`, never cut inside a character or an escape.
 pub fn fit(text: &str, limit: Limit, escape: impl Fn(&str) -> String) -> String {
-    let whole = escape(text);
-    if limit.size_of(&whole) <= limit.most() {
+    let fits = |shown: &str| limit.size_of(shown) <= limit.most();
+    if let Some(whole) = fits(text).then(|| escape(text)).filter(|whole| fits(whole)) {
         return whole;
     }
-    let mut room = limit.most().saturating_sub(limit.size_of(CUT_MARK));
-    let mut kept = String::new();
-    for piece in text.graphemes(true).map(&escape) {
-        let Some(left) = room.checked_sub(limit.size_of(&piece)) else { break };
-        room = left;
-        kept += &piece;
+    let marked = |end: usize| escape(&text[..end]) + CUT_MARK;
+    let ends: Vec<usize> = text.grapheme_indices(true).map(|(at, _)| at).take(limit.most() + 1).collect();
+    // Not `partition_point`: an escape that looks at neighbours can make a longer text come out shorter.
+    let (mut fitting, mut too_long) = (0, ends.len());
+    while fitting + 1 < too_long {
+        let middle = fitting.midpoint(too_long);
+        if fits(&marked(ends[middle])) { fitting = middle } else { too_long = middle }
     }
-    kept + CUT_MARK
+    marked(ends[fitting])
 }
 
 /// Escapes `&`, `<` and `>`, as Slack, Telegram and desktop daemons all want.

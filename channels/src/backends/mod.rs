@@ -1,9 +1,19 @@
 //! One file for each service, and the registry that lists them.
 
-mod file;
-mod slack;
-mod terminal;
+/// Declares each module and registers its `SPEC`.
+macro_rules! backends {
+    ($(mod $name:ident;)*) => {
+        $(mod $name;)*
 
-use crate::Spec;
+        pub static REGISTRY: &[&crate::Spec] = &[$(&$name::SPEC),*];
+    };
+}
 
-pub static REGISTRY: &[&Spec] = &[&terminal::SPEC, &slack::SPEC, &file::SPEC];
+backends! {
+    mod desktop;
+    mod terminal;
+    mod ntfy;
+    mod slack;
+    mod discord;
+    mod file;
+}

@@ -1,0 +1,56 @@
+//! The desktop's own notifications.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::notifier::{self, Notifier};
+use crate::registry::Backend;
+use crate::{Alert, Channel, Checked, Failure, Http, Reach, Receipt, Sound, Spec};
+
+pub(super) static SPEC: Spec = Spec {
+    reach: Reach::Desktop,
+    body_room: notifier::BODY_ROOM,
+    withdraws: notifier::CAN_CLOSE,
+    can_be_silent: true,
+    ..Spec::of::<Desktop>("desktop", "A notification on this computer's screen.", "{}")
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Desktop {
+    /// `false` for no sound, the name of a system sound, or a table for `normal`, `high` and `critical`.
+    #[serde(default)]
+    sound: Sound,
+    #[serde(skip, default = "notifier::for_this_system")]
+    notifier: Box<dyn Notifier>,
+}
+
+impl Backend for Desktop {}
+
+#[async_trait]
+impl Channel for Desktop {
+    fn address(&self) -> String {
+        "this desktop".into()
+    }
+
+    fn secrets(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    async fn send(&self, alert: &Alert, _: &Http) -> Result<Receipt, Failure> {
+        self.notifier.show(alert, &self.sound).await.map(Receipt::of)
+    }
+
+    async fn check(&self, _: &Http) -> Result<Checked, Failure> {
+        self.notifier.check().await.map(|()| Checked::Reachable)
+    }
+
+    async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, _: &Http) -> Result<(), Failure> {
+        self.notifier.close(&sent.message).await
+    }
+
+    async fn clicked(&self, sent: &Receipt) -> bool {
+        self.notifier.clicked(&sent.message).await
+    }
+}

@@ -1,0 +1,169 @@
+//! Discord webhooks.
+
+use async_trait::async_trait;
+use reqwest::{Method, RequestBuilder, Url};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::http::{Refusal, Response, exchange};
+use crate::registry::Backend;
+use crate::render::{markdown, present};
+use crate::setting::Id;
+use crate::text::{Limit, join};
+use crate::{Alert, Channel, Checked, EnvName, Failure, Http, Receipt, SecretUrl, Spec};
+
+pub(super) static SPEC: Spec = Spec {
+    env: &[EnvName { name: "DISCORD_WEBHOOK_URL", key: "url" }],
+    body_room: 3000,
+    withdraws: true,
+    can_be_silent: true,
+    ..Spec::of::<Discord>(
+        "discord",
+        "A Discord webhook.",
+        r#"{"url": "{server}/api/webhooks/1234/aB3dE5fG7hJ9kL1m"}"#,
+    )
+};
+
+const SUPPRESS_NOTIFICATIONS: u32 = 1 << 12;
+const UNKNOWN_MESSAGE: &str = "10008";
+const NEW_WEBHOOK: &str = "Make a new one in the channel's settings, under Integrations";
+const REFUSALS: &[Refusal] = &[
+    (&["10015"], "the webhook was deleted", NEW_WEBHOOK),
+    (&["50027"], "the webhook's token is wrong", NEW_WEBHOOK),
+    (&["10003"], "the thread is gone", "Correct `thread_id` in the URL"),
+    (
+        &["220001"],
+        "a forum channel takes messages only in a post",
+        "Add ?thread_id= and a post's ID to the URL",
+    ),
+    (
+        &["200000", "240000"],
+        "the server's filter blocked the message",
+        "Ask a moderator to exempt the channel",
+    ),
+];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Discord {
+    /// The webhook's URL, from a channel's settings, under Integrations.
+    url: SecretUrl,
+    /// Who to ping on urgent alerts: a user ID, `&` and a role ID, `here` or `everyone`.
+    mention: Option<Mention>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "Id")]
+#[schemars(inline)]
+struct Mention {
+    text: String,
+    /// The `allowed_mentions` that let only this one through.
+    allowed: Value,
+}
+
+impl TryFrom<Id> for Mention {
+    type Error = &'static str;
+
+    fn try_from(id: Id) -> Result<Self, Self::Error> {
+        let name = id.as_str().trim_matches(['<', '>', '@']);
+        let (list, id) = name.strip_prefix('&').map_or(("users", name), |role| ("roles", role));
+        if matches!(name, "here" | "everyone") {
+            Ok(Self { text: format!("@{name}"), allowed: json!({ "parse": ["everyone"] }) })
+        } else if Id::is_made_of(id, |c| c.is_ascii_digit()) {
+            Ok(Self { text: format!("<@{name}>"), allowed: json!({ "parse": [], list: [id] }) })
+        } else {
+            Err("must be a user ID, & and a role ID, here or everyone")
+        }
+    }
+}
+
+impl Discord {
+    /// The title goes in `content`, which is what a phone previews, and the rest in an embed.
+    fn message(&self, alert: &Alert, outcome: Option<&str>) -> Value {
+        let (look, texts) = present(alert, outcome);
+        let mention = self.mention.as_ref().filter(|_| alert.calls_for_mention() && outcome.is_none());
+        let title = format!("{} **{}**", look.emoji, markdown::escape_with_mentions(&texts.title));
+        let (code, body) = texts.share(Limit::Chars(4080), 1000, markdown::escape_code, markdown::escape);
+        let description = join([markdown::fence(&code).as_str(), &body], "\n");
+
+        let mut embed = json!({ "color": look.colour });
+        if !description.is_empty() {
+            embed["description"] = description.into();
+        }
+        if !texts.footer.is_empty() {
+            embed["footer"] = json!({ "text": texts.footer });
+        }
+        let has_text = embed.get("description").or(embed.get("footer")).is_some();
+        json!({
+            "content": join([title.as_str(), mention.map_or("", |mention| &mention.text)], " "),
+            "embeds": Vec::from_iter(has_text.then_some(embed)),
+            "allowed_mentions": mention.map_or(json!({ "parse": [] }), |mention| mention.allowed.clone()),
+        })
+    }
+
+    /// Without `wait`, Discord reports success even for a message that it did not save.
+    fn waiting_url(&self) -> Url {
+        let given = self.url.expose();
+        let mut url = given.clone();
+        let others = given.query_pairs().filter(|(name, _)| name != "wait");
+        url.query_pairs_mut().clear().extend_pairs(others).append_pair("wait", "true");
+        url
+    }
+}
+
+async fn call(request: RequestBuilder) -> Result<Response, Failure> {
+    Ok(exchange(request).await?.with_delay_at("/retry_after", 1.0))
+}
+
+/// The id of the message or webhook that a good answer describes.
+fn id_in(response: &Response) -> Result<String, Failure> {
+    let code = || response.field("/code").unwrap_or_default();
+    response.proof("/id").ok_or_else(|| response.explain(&code(), REFUSALS))
+}
+
+impl Backend for Discord {}
+
+#[async_trait]
+impl Channel for Discord {
+    fn address(&self) -> String {
+        self.url.host()
+    }
+
+    fn secrets(&self) -> Vec<&str> {
+        self.url.secrets()
+    }
+
+    async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
+        let mut message = self.message(alert, None);
+        if alert.is_silent() {
+            message["flags"] = SUPPRESS_NOTIFICATIONS.into();
+        }
+        match call(http.post(self.waiting_url())?.json(&message)).await? {
+            // A relay that drops `wait` answers as Discord does without it.
+            response if response.status == 204 => Ok(Receipt::default()),
+            response => id_in(&response).map(Receipt::of),
+        }
+    }
+
+    async fn check(&self, http: &Http) -> Result<Checked, Failure> {
+        id_in(&call(http.get(self.url.expose().clone())?).await?).map(|_| Checked::Credential)
+    }
+
+    async fn withdraw(
+        &self,
+        alert: &Alert,
+        sent: &Receipt,
+        outcome: &str,
+        http: &Http,
+    ) -> Result<(), Failure> {
+        if sent.message.is_empty() {
+            return Ok(());
+        }
+        let edit = http.request(Method::PATCH, self.url.join(&["messages", &sent.message]))?;
+        match call(edit.json(&self.message(alert, Some(outcome)))).await? {
+            response if response.field("/code").as_deref() == Some(UNKNOWN_MESSAGE) => Ok(()),
+            response => id_in(&response).map(drop),
+        }
+    }
+}

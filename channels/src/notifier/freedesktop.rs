@@ -1,0 +1,212 @@
+//! Notifications on Linux and the BSDs, through the daemon on the session bus.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use notify_rust::{Hint, Notification, NotificationHandle, NotificationResponse, Timeout};
+use tokio::time::{sleep, timeout};
+use zbus::Connection;
+
+use super::{CODE_SHARE, Notifier, TEXT_LIMIT, title_and_text};
+use crate::render::{Texts, wrap};
+use crate::text::{escape_markup, join};
+use crate::{Alert, Failure, Kind, Sound, Urgency, program};
+
+const SERVICE: &str = "org.freedesktop.Notifications";
+const PATH: &str = "/org/freedesktop/Notifications";
+const BUS: &str = "org.freedesktop.DBus";
+const BUS_PATH: &str = "/org/freedesktop/DBus";
+const PATIENCE: Duration = Duration::from_secs(3);
+const SOUNDS: [&str; 3] = ["complete", "message-new-instant", "dialog-warning"];
+/// Each handle is a connection, and a bus allows a user only so many.
+const MAX_HANDLES: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Daemon {
+    /// Clicks go only to the connection that sent a notification, and GNOME lets only that one close it.
+    handles: Mutex<VecDeque<(String, Arc<NotificationHandle>)>>,
+}
+
+impl Daemon {
+    fn handles(&self) -> MutexGuard<'_, VecDeque<(String, Arc<NotificationHandle>)>> {
+        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn handle(&self, shown: &str) -> Option<Arc<NotificationHandle>> {
+        self.handles().iter().find(|(name, _)| name == shown).map(|(_, handle)| handle.clone())
+    }
+
+    fn forget(&self, shown: &str) {
+        self.handles().retain(|(name, _)| name != shown);
+    }
+}
+
+struct Bus(Connection);
+
+impl Bus {
+    async fn connect() -> Result<Self, Failure> {
+        Connection::session().await.map(Self).map_err(|error| {
+            let cure = "Run in a desktop session, or use the terminal or a remote channel";
+            Failure::rejected(format!("there is no desktop session bus ({error})"), cure)
+        })
+    }
+
+    async fn capabilities(&self) -> Result<Vec<String>, Failure> {
+        let reply = self.0.call_method(Some(SERVICE), PATH, Some(SERVICE), "GetCapabilities", &()).await;
+        reply.and_then(|reply| reply.body().deserialize()).map_err(no_daemon)
+    }
+
+    /// Names this run of the daemon. Its ids start again with each run, and then mean other notifications.
+    async fn daemon_run(&self) -> zbus::Result<String> {
+        let bus = self.0.call_method(Some(BUS), BUS_PATH, Some(BUS), "GetId", &()).await?;
+        let owner = self.0.call_method(Some(BUS), BUS_PATH, Some(BUS), "GetNameOwner", &SERVICE).await?;
+        Ok(bus.body().deserialize::<String>()? + &owner.body().deserialize::<String>()?)
+    }
+
+    /// The id in `shown`, if the daemon that gave it still runs.
+    async fn live_id(&self, shown: &str) -> Option<u32> {
+        let (run, id) = shown.rsplit_once('/')?;
+        if self.daemon_run().await.ok()? == run { id.parse().ok() } else { None }
+    }
+
+    /// dunst's "do not disturb", which a sound played beside it must respect.
+    async fn is_paused(&self) -> bool {
+        let (properties, paused) = ("org.freedesktop.DBus.Properties", ("org.dunstproject.cmd0", "paused"));
+        let reply = self.0.call_method(Some(SERVICE), PATH, Some(properties), "Get", &paused).await;
+        let value = reply.and_then(|reply| reply.body().deserialize::<zbus::OwnedVariant>());
+        value.is_ok_and(|value| bool::try_from(value).unwrap_or(false))
+    }
+}
+
+fn no_daemon(error: impl Display) -> Failure {
+    let cure = "Start a notification daemon, such as dunst or mako";
+    Failure::rejected(format!("no notification daemon took the alert ({error})"), cure)
+}
+
+async fn patiently<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let frozen = || Failure::rejected("the notification daemon does not answer", "Restart it");
+    timeout(PATIENCE, work).await.unwrap_or_else(|_| Err(frozen()))
+}
+
+fn notification(alert: &Alert, has_markup: bool) -> Notification {
+    let (title, mut text) = title_and_text(alert);
+    if has_markup {
+        let texts = Texts::of(alert);
+        let (code, body) = texts.share(TEXT_LIMIT, CODE_SHARE, str::to_owned, str::to_owned);
+        let [code, body, footer] = [code, body, texts.footer].map(|text| escape_markup(&text));
+        text = join([wrap("<b>", &code, "</b>").as_str(), &body, &wrap("<i>", &footer, "</i>")], "\n");
+    }
+    let icon = match alert.kind {
+        Kind::Failed | Kind::Blocked => "dialog-error",
+        _ if alert.urgency == Urgency::Critical => "dialog-warning",
+        kind if kind.is_dialog() => "dialog-question",
+        _ => "dialog-information",
+    };
+    // Critical breaks through "do not disturb", which quiet hours must not.
+    let urgency = match alert.urgency {
+        Urgency::Low => notify_rust::Urgency::Low,
+        Urgency::Critical if !alert.quiet => notify_rust::Urgency::Critical,
+        _ => notify_rust::Urgency::Normal,
+    };
+    // GNOME drops a notification when its sender exits, if the name is that of an installed app.
+    let mut notification = Notification::new();
+    notification.appname("hookhail").summary(&title).body(&text).icon(icon).urgency(urgency);
+    notification.action("default", "Go to the session");
+    if alert.kind.is_dialog() && alert.urgency >= Urgency::High {
+        notification.timeout(Timeout::Never);
+    }
+    notification
+}
+
+/// For daemons that play nothing, such as dunst and mako. With no player installed it stays silent.
+fn play(name: &str) {
+    let file = format!("/usr/share/sounds/freedesktop/stereo/{name}.oga");
+    let players =
+        [("canberra-gtk-play", format!("--id={name}")), ("pw-play", file.clone()), ("paplay", file)];
+    for (player, argument) in players {
+        if program::command(player).arg(argument).spawn().is_ok() {
+            return;
+        }
+    }
+}
+
+#[async_trait]
+impl Notifier for Daemon {
+    async fn show(&self, alert: &Alert, sound: &Sound) -> Result<String, Failure> {
+        patiently(async {
+            let bus = Bus::connect().await?;
+            let capabilities = bus.capabilities().await?;
+            let can = |what: &str| capabilities.iter().any(|capability| capability == what);
+            let sound = sound.name(alert, SOUNDS);
+            let own_sound = sound.filter(|_| !can("sound"));
+            let is_paused = own_sound.is_some() && bus.is_paused().await;
+            let run = bus.daemon_run().await.map_err(no_daemon)?;
+
+            let mut notification = notification(alert, can("body-markup"));
+            notification.hint(sound.map_or(Hint::SuppressSound(true), |name| Hint::SoundName(name.into())));
+            let handle = notification.show_async().await.map_err(no_daemon)?;
+            if let Some(name) = own_sound.filter(|_| !is_paused) {
+                play(name);
+            }
+
+            let shown = format!("{run}/{}", handle.id());
+            let mut handles = self.handles();
+            handles.push_front((shown.clone(), Arc::new(handle)));
+            handles.truncate(MAX_HANDLES);
+            Ok(shown)
+        })
+        .await
+    }
+
+    async fn check(&self) -> Result<(), Failure> {
+        patiently(async { Bus::connect().await?.capabilities().await.map(drop) }).await
+    }
+
+    async fn close(&self, shown: &str) -> Result<(), Failure> {
+        let handle = self.handle(shown);
+        self.forget(shown);
+        patiently(async {
+            // With its bus or its daemon, the notification has gone too.
+            let Ok(bus) = Bus::connect().await else { return Ok(()) };
+            match (bus.live_id(shown).await, handle) {
+                (None, _) => {}
+                (Some(_), Some(handle)) => handle.close_async().await,
+                // An error here means that it is closed already.
+                (Some(id), None) => {
+                    bus.0
+                        .call_method(Some(SERVICE), PATH, Some(SERVICE), "CloseNotification", &id)
+                        .await
+                        .ok();
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn clicked(&self, shown: &str) -> bool {
+        let Some(handle) = self.handle(shown) else { return false };
+        // notify-rust panics if it starts to listen on a bus that has gone.
+        let Ok(bus) = patiently(Bus::connect()).await else { return false };
+        let mut clicked = false;
+        if bus.live_id(shown).await.is_some() {
+            // A daemon that dies closes nothing.
+            let gone = async {
+                while bus.live_id(shown).await.is_some() && self.handle(shown).is_some() {
+                    sleep(Duration::from_secs(5)).await;
+                }
+            };
+            let note =
+                |response: &NotificationResponse| clicked = matches!(response, NotificationResponse::Default);
+            tokio::select! {
+                () = handle.wait_for_action_async(note) => {}
+                () = gone => {}
+            }
+        }
+        self.forget(shown);
+        clicked
+    }
+}

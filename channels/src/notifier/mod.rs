@@ -1,0 +1,60 @@
+//! The boundary between the desktop channel and each system's way of showing a notification.
+//! Every failure here is permanent, so that the terminal can stand in at once.
+
+#[cfg(all(unix, not(target_os = "macos")))]
+mod freedesktop;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(windows)]
+mod windows;
+#[cfg(all(unix, not(target_os = "macos")))]
+mod wsl;
+
+use async_trait::async_trait;
+
+use crate::render::Texts;
+use crate::text::Limit;
+use crate::{Alert, Failure, Sound};
+
+pub(crate) const BODY_ROOM: usize = 500;
+pub(crate) const CAN_CLOSE: bool = cfg!(all(unix, not(target_os = "macos")));
+const TEXT_LIMIT: Limit = Limit::Chars(1000);
+const CODE_SHARE: usize = 250;
+#[cfg(not(target_os = "macos"))]
+const WINDOWS_SOUNDS: [&str; 3] = ["Default", "IM", "Reminder"];
+
+#[async_trait]
+pub(crate) trait Notifier: Send + Sync {
+    /// Returns what `close` and `clicked` know the notification by.
+    async fn show(&self, alert: &Alert, sound: &Sound) -> Result<String, Failure>;
+
+    /// Tests what can be tested without showing anything.
+    async fn check(&self) -> Result<(), Failure>;
+
+    async fn close(&self, _shown: &str) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn clicked(&self, _shown: &str) -> bool {
+        false
+    }
+}
+
+pub(crate) fn for_this_system() -> Box<dyn Notifier> {
+    #[cfg(target_os = "macos")]
+    return Box::new(macos::NotificationCenter);
+    #[cfg(windows)]
+    return Box::new(windows::Toasts);
+    #[cfg(all(unix, not(target_os = "macos")))]
+    match std::env::var_os("WSL_DISTRO_NAME").or_else(|| std::env::var_os("WSL_INTEROP")) {
+        Some(_) => Box::new(wsl::Toasts),
+        None => Box::<freedesktop::Daemon>::default(),
+    }
+}
+
+/// The title, and the rest as plain text.
+fn title_and_text(alert: &Alert) -> (String, String) {
+    let texts = Texts::of(alert);
+    let text = texts.plain(TEXT_LIMIT, CODE_SHARE).replace("\n\n", "\n");
+    (texts.title, text)
+}

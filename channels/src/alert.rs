@@ -92,6 +92,12 @@ pub struct Choice {
     pub token: String,
 }
 
+impl Choice {
+    pub(crate) fn button_label(&self) -> String {
+        crate::text::cut(&crate::text::one_line(&self.label), crate::text::Limit::Bytes(60))
+    }
+}
+
 /// The answers that an alert takes from a channel with `answer = true`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Offer {

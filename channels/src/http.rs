@@ -7,7 +7,7 @@ use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Method, RequestBuilder, Url, redirect};
 use serde_json::Value;
 
-use crate::{Checked, Failure, Severity};
+use crate::{Checked, Failure, Receipt, Severity};
 
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
@@ -62,7 +62,6 @@ pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failur
 }
 
 /// For a service where only a real message tests the credential: whether its server answers at all.
-#[expect(dead_code)]
 pub(crate) async fn reach(url: &Url, http: &Http) -> Result<Checked, Failure> {
     // Only the root is asked, as some endpoints act on any request.
     let mut root = url.clone();
@@ -128,18 +127,37 @@ impl Response {
         (200..300).contains(&self.status)
     }
 
+    /// For a service with no set answer to a good request: any 2xx will do, but not a login page.
+    pub fn accepted(&self) -> Result<Receipt, Failure> {
+        let page = self.body.to_ascii_lowercase();
+        let is_login_page = (page.contains("<html") || page.contains("<!doctype html"))
+            && ["password", "login", "log in", "sign in"].iter().any(|word| page.contains(word));
+        if self.is_success() && !is_login_page { Ok(Receipt::default()) } else { Err(self.failure("")) }
+    }
+
     /// The body as JSON, or null.
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap_or_default()
     }
 
-    /// What the status alone says, for an answer that the backend does not know better. `code` is the
-    /// service's own error word or number. It is shown only if it looks like one, since a proxy's
-    /// page can repeat the request.
+    /// The status and the service's own error word or number. That is shown only if it looks like
+    /// one, since a proxy's page can repeat the request.
+    fn said(&self, code: &str) -> String {
+        let is_word = code.len() <= 60 && code.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        crate::text::join([self.status.to_string().as_str(), if is_word { code } else { "" }], " ")
+    }
+
+    /// A permanent failure with no better explanation than `code`.
+    pub fn refused(&self, code: &str) -> Failure {
+        Failure::rejected(
+            format!("the message was refused ({})", self.said(code)),
+            "Check the channel's settings",
+        )
+    }
+
+    /// What the status alone says, for an answer that the backend does not know better.
     pub fn failure(&self, code: &str) -> Failure {
-        let is_word = code.len() <= 40 && code.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-        let said =
-            crate::text::join([self.status.to_string().as_str(), if is_word { code } else { "" }], " ");
+        let said = self.said(code);
         match self.status {
             429 => Failure::rate_limited(self.retry_after),
             408 | 425 | 500.. => Failure {
@@ -162,9 +180,7 @@ impl Response {
                 Failure::rejected(format!("there is nothing at this address ({said})"), "Check the URL")
             }
             407 => Failure::rejected("the proxy wants a login (407)", "Put it in HTTPS_PROXY or HTTP_PROXY"),
-            _ => {
-                Failure::rejected(format!("the message was refused ({said})"), "Check the channel's settings")
-            }
+            _ => self.refused(code),
         }
     }
 }

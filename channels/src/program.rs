@@ -57,6 +57,8 @@ impl Mishap {
 
 pub(crate) async fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<(), Mishap> {
     let command = command.stdin(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    #[cfg(unix)]
+    command.process_group(0);
     let mut child = command.spawn().map_err(Mishap::NotStarted)?;
     let (mut stdin, mut stderr) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");
     let mut complaint = Vec::new();
@@ -82,6 +84,11 @@ pub(crate) async fn run(command: &mut Command, input: &[u8], limit: Duration) ->
         })
         .await
     };
+    // A script's own children must not outlive its time-out. It has an id only until it is reaped.
+    #[cfg(unix)]
+    if let Some(group) = child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+        rustix::process::kill_process_group(group, rustix::process::Signal::KILL).ok();
+    }
     match ended.map_err(|_| Mishap::TimedOut)?.map_err(Mishap::NotStarted)? {
         status if status.success() => Ok(()),
         status => Err(Mishap::Failed(status, String::from_utf8_lossy(&complaint).into())),

@@ -83,6 +83,12 @@ impl Spec {
             build: |settings| Ok(Box::new(read_settings::<B>(settings)?.validated()?)),
         }
     }
+
+    /// A program reads it, so each alert comes by itself and whole. The room is more than any event
+    /// can hold, yet safe to do sums with.
+    pub(crate) const fn for_programs(self) -> Self {
+        Self { folds: false, body_room: 1 << 29, ..self }
+    }
 }
 
 pub fn spec(kind: &str) -> Option<&'static Spec> {

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 
 use reqwest::Url;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Secret, SecretUrl};
+use crate::{Alert, Secret, SecretUrl};
 
 /// A service's base address. It may lack a scheme, and may have a sub-path.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -97,4 +98,51 @@ impl JsonSchema for Id {
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": ["string", "integer"] })
     }
+}
+
+/// Who to ping, as a name that needs no escaping in any service's markup.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "Id")]
+#[schemars(inline, description = "")]
+pub(crate) struct Handle(String);
+
+impl Handle {
+    /// The name without its `@`, if there is one and `alert` calls for a mention.
+    pub fn to_ping<'a>(handle: Option<&'a Self>, alert: &Alert) -> Option<&'a str> {
+        handle.filter(|_| alert.calls_for_mention()).map(|handle| handle.0.as_str())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<Id> for Handle {
+    type Error = &'static str;
+
+    fn try_from(id: Id) -> Result<Self, Self::Error> {
+        match id.as_str().trim_start_matches('@') {
+            name if Id::is_made_of(name, |c| c.is_ascii_alphanumeric() || "._-@:+=/".contains(c)) => {
+                Ok(Self(name.into()))
+            }
+            _ => Err("must be one user's name or ID, with no spaces"),
+        }
+    }
+}
+
+/// `path` with a leading `~` as the home folder.
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    in_home.unwrap_or_else(|| path.into())
+}
+
+/// The values of a table of headers or variables, whole and word by word, as `Bearer` may come first.
+pub(crate) fn secrets_in<'a>(values: impl IntoIterator<Item = &'a Secret>) -> impl Iterator<Item = &'a str> {
+    let values = values.into_iter().map(Secret::expose);
+    values.flat_map(|value| value.split(' ').chain([value])).filter(|value| is_maskable(value))
+}
+
+/// A short value is a word or a number, and masking it would spoil ordinary text.
+pub(crate) fn is_maskable(value: &str) -> bool {
+    value.len() >= 8
 }

@@ -49,7 +49,8 @@ pub fn cut(text: &str, limit: Limit) -> String {
 /// `escape(text)` within `limit`, never cut inside a character or an escape.
 pub fn fit(text: &str, limit: Limit, escape: impl Fn(&str) -> String) -> String {
     let fits = |shown: &str| limit.size_of(shown) <= limit.most();
-    if let Some(whole) = fits(text).then(|| escape(text)).filter(|whole| fits(whole)) {
+    let whole = escape(text);
+    if fits(&whole) {
         return whole;
     }
     let marked = |end: usize| escape(&text[..end]) + CUT_MARK;

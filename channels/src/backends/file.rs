@@ -1,6 +1,9 @@
 //! An audit log of JSON Lines.
 
-use std::io::Write;
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::PathBuf;
 
 use async_trait::async_trait;
@@ -8,17 +11,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::registry::Backend;
+use crate::render::record::Record;
+use crate::setting::expand_home;
 use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Reach, Receipt, Spec};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Audit,
-    folds: false,
     user_only: true,
     ..Spec::of::<File>(
         "file",
         "A log with one JSON object on each line.",
         r#"{"path": "~/claude-audit.jsonl"}"#,
     )
+    .for_programs()
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,13 +35,37 @@ struct File {
 
 impl Backend for File {
     fn validated(self) -> Result<Self, Invalid> {
-        let in_home =
-            self.path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-        match in_home.unwrap_or(self.path) {
+        match expand_home(&self.path) {
             path if path.is_absolute() => Ok(Self { path }),
             _ => Err(Invalid::new("path", "must be absolute, or start with ~/")),
         }
     }
+}
+
+impl File {
+    fn open(&self) -> io::Result<fs::File> {
+        let (mut options, mut folders) = (fs::File::options(), DirBuilder::new());
+        options.create(true).append(true);
+        #[cfg(unix)]
+        {
+            // Opening a FIFO would otherwise wait for a reader, and Claude Code with it.
+            options.mode(0o600).custom_flags(rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
+            folders.mode(0o700);
+        }
+        let file = match (options.open(&self.path), self.path.parent()) {
+            (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+                folders.recursive(true).create(folder).and_then(|()| options.open(&self.path))
+            }
+            (opened, _) => opened,
+        }?;
+        // A pipe takes long lines in pieces, and /dev/stdout is where the hook talks to Claude Code.
+        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
+    }
+}
+
+fn unwritable(error: io::Error) -> Failure {
+    let cure = "Check that `path` names a regular file, its permissions, and the free space";
+    Failure::rejected(format!("the file cannot be written ({error})"), cure)
 }
 
 #[async_trait]
@@ -49,12 +78,10 @@ impl Channel for File {
         Vec::new()
     }
 
+    /// One appending write, so that the lines of hooks that run at once do not mix.
     fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
-        let line = serde_json::json!(alert).to_string() + "\n";
-        let file = std::fs::File::options().create(true).append(true).open(&self.path);
-        file.and_then(|mut file| file.write_all(line.as_bytes())).map_err(|error| {
-            Failure::rejected(format!("the file cannot be written ({error})"), "Check `path`")
-        })?;
+        let line = Record::for_audit(alert).line();
+        self.open().and_then(|mut file| file.write_all(line.as_bytes())).map_err(unwritable)?;
         Ok(Receipt::default())
     }
 
@@ -63,6 +90,6 @@ impl Channel for File {
     }
 
     async fn check(&self, _: &Http) -> Result<Checked, Failure> {
-        Ok(Checked::Reachable)
+        self.open().map(|_| Checked::Reachable).map_err(unwritable)
     }
 }

@@ -14,6 +14,16 @@ backends! {
     mod terminal;
     mod ntfy;
     mod slack;
+    mod slack_bot;
     mod discord;
+    mod telegram;
+    mod teams;
+    mod pushover;
+    mod gotify;
+    mod matrix;
+    mod mattermost;
+    mod google_chat;
+    mod webhook;
+    mod command;
     mod file;
 }

@@ -15,7 +15,7 @@ use crate::http::{Refusal, Response, exchange};
 use crate::line_stream::LineStream;
 use crate::registry::Backend;
 use crate::render::{Look, Texts};
-use crate::setting::{Id, Server};
+use crate::setting::{Id, Server, is_maskable};
 use crate::text::{Limit, cut, join, one_line};
 use crate::{
     Alert, Answer, Channel, Checked, EnvName, Failure, Heard, Http, Invalid, Offer, Receipt, Secret, Spec,
@@ -169,9 +169,8 @@ impl Ntfy {
         }
         let url = self.public_url(&[&self.reply_topic()]);
         let buttons = offer.choices.iter().take(MAX_BUTTONS).map(|choice| {
-            let label = cut(&one_line(&choice.label), Limit::Bytes(60));
             json!({
-                "action": "http", "label": label, "url": url.as_str(), "method": "POST",
+                "action": "http", "label": choice.button_label(), "url": url.as_str(), "method": "POST",
                 "body": choice.token, "clear": true,
             })
         });
@@ -243,8 +242,7 @@ impl Channel for Ntfy {
     }
 
     fn secrets(&self) -> Vec<&str> {
-        // A shorter topic is a word, and masking it would spoil ordinary text.
-        let topic = Some(&self.topic).filter(|topic| topic.expose().len() >= 8);
+        let topic = Some(&self.topic).filter(|topic| is_maskable(topic.expose()));
         self.server.secrets_with(topic.into_iter().chain(&self.token))
     }
 

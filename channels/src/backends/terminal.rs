@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::registry::Backend;
-use crate::text::{Limit, cut, join, one_line};
+use crate::render::Texts;
+use crate::text::{Limit, join, one_line};
 use crate::{Alert, Channel, Checked, Failure, Http, Reach, Receipt, Spec};
 
 pub(super) static SPEC: Spec = Spec {
@@ -57,16 +58,17 @@ fn detect(variable: impl Fn(&str) -> Option<String>) -> Sequence {
 }
 
 fn render(alert: &Alert, sequence: Sequence) -> String {
-    let title = cut(&one_line(&alert.title), Limit::Bytes(200));
-    let body = cut(&one_line(&alert.text()), Limit::Bytes(400));
-    let body = join([body.as_str(), &cut(&one_line(&alert.footer()), Limit::Bytes(200))], " · ");
+    let texts = Texts::of(alert);
+    let (code, body) = texts.share(Limit::Bytes(550), 150, one_line, one_line);
+    let (title, body) = (&texts.title, join([code.as_str(), &body, &texts.footer], " · "));
+    let line = join([title.as_str(), &body], ": ");
     let notification = match sequence {
         Sequence::Bell => String::new(),
         // A leading digit would make it another OSC 9 command, and Claude Code drops those.
-        Sequence::Osc9 if title.starts_with(|c: char| c.is_ascii_digit()) || title.is_empty() => {
-            format!("\x1b]9;Claude: {title}: {body}\x07")
+        Sequence::Osc9 if title.starts_with(|c: char| c.is_ascii_digit()) => {
+            format!("\x1b]9;Claude: {line}\x07")
         }
-        Sequence::Osc9 => format!("\x1b]9;{title}: {body}\x07"),
+        Sequence::Osc9 => format!("\x1b]9;{line}\x07"),
         Sequence::Osc99 => {
             let id = &alert.id;
             format!("\x1b]99;i={id}:d=0;{title}\x07\x1b]99;i={id}:d=1:p=body;{body}\x07")
@@ -102,5 +104,29 @@ impl Channel for Terminal {
 
     async fn check(&self, _: &Http) -> Result<Checked, Failure> {
         Ok(Checked::Reachable)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn detected(variables: &[(&str, &str)]) -> Sequence {
+        detect(|wanted| variables.iter().find(|(name, _)| *name == wanted).map(|(_, value)| (*value).into()))
+    }
+
+    #[test]
+    fn the_terminal_is_known_through_tmux() {
+        assert_eq!(detected(&[("TERM_PROGRAM", "tmux"), ("KITTY_WINDOW_ID", "1")]), Sequence::Osc99);
+    }
+
+    #[test]
+    fn the_terminal_in_use_wins_over_the_one_that_started_it() {
+        assert_eq!(detected(&[("TERM", "xterm-kitty"), ("VTE_VERSION", "7600")]), Sequence::Osc99);
+    }
+
+    #[test]
+    fn an_unknown_terminal_gets_osc_9() {
+        assert_eq!(detected(&[("TERM", "xterm-256color")]), Sequence::Osc9);
     }
 }

@@ -1,38 +1,45 @@
 //! Plain text as Discord's and Mattermost's Markdown.
 
-use super::wrap;
-
-/// Shows as nothing, and keeps a parser from reading its neighbours as one mark.
-pub(crate) const ZERO_WIDTH_SPACE: char = '\u{200B}';
+use super::{ZERO_WIDTH_SPACE, disarm_mentions, wrap};
 
 const MARKS: &[char] = &['\\', '*', '_', '~', '`', '|', '<', '>', '#', '[', ']', '&', '$'];
 
 pub(crate) fn escape(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for piece in text.split_inclusive(char::is_whitespace) {
-        let word = piece.trim_end();
-        let is_link = word.starts_with("https://") || word.starts_with("http://");
-        if !word.contains(MARKS) {
-            // A line of these alone would be a rule, or make a heading of the line above.
-            let is_rule = !word.is_empty() && word != "-" && word.chars().all(|c| c == '-' || c == '=');
-            let starts_line = shown.is_empty() || shown.ends_with('\n');
-            shown += if is_rule && starts_line { "\\" } else { "" };
-            shown += piece;
-        } else if is_link && !word.contains(['<', '>', '\\', '`']) {
-            shown += &format!("<{word}>{}", &piece[word.len()..]);
-        } else {
-            // Inside a bare link a backslash would show, so the colon is escaped to make it no link.
-            for c in piece.chars() {
-                shown.extend((MARKS.contains(&c) || c == ':').then_some('\\').into_iter().chain([c]));
-            }
-        }
+    text.split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
+}
+
+fn escape_line(line: &str) -> String {
+    let words = line.trim_start_matches([' ', '\t']);
+    // Ordinary indentation would be dropped, or would start a block of code.
+    let indent = line[..line.len() - words.len()].replace(' ', "\u{A0}").replace('\t', "\u{2003}");
+    let mut shown: String = words.split_inclusive(char::is_whitespace).map(escape_word).collect();
+    // These start a list or a rule, or make a heading of the line above.
+    let digits = shown.bytes().take_while(u8::is_ascii_digit).count();
+    let openers: &[char] = if digits == 0 { &['-', '+', '='] } else { &['.', ')'] };
+    if shown[digits..].starts_with(openers) {
+        shown.insert(digits, '\\');
     }
-    shown
+    indent + &shown
+}
+
+/// `piece` is a word and the space after it.
+fn escape_word(piece: &str) -> String {
+    let word = piece.trim_end();
+    let is_link = word.starts_with("https://") || word.starts_with("http://");
+    if !word.contains(MARKS) {
+        piece.into()
+    } else if is_link && !word.contains(['<', '>', '\\', '`']) {
+        format!("<{word}>{}", &piece[word.len()..])
+    } else {
+        // Inside a bare link a backslash would show, so the colon is escaped to make it no link.
+        let escaped = |c| (MARKS.contains(&c) || c == ':').then_some('\\').into_iter().chain([c]);
+        piece.chars().flat_map(escaped).collect()
+    }
 }
 
 /// `escape`, for text in which a bare `@name` would ping.
 pub(crate) fn escape_with_mentions(text: &str) -> String {
-    escape(text).replace('@', &format!("@{ZERO_WIDTH_SPACE}"))
+    disarm_mentions(&escape(text))
 }
 
 /// Text for `fence`, with no run of backticks that could end it.

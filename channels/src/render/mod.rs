@@ -1,10 +1,15 @@
 //! Rendering that more than one backend needs.
 
 pub(crate) mod markdown;
+pub(crate) mod record;
 pub(crate) mod slack;
+pub(crate) mod template;
 
-use crate::text::{Limit, cut, fit, join, one_line, printable};
+use crate::text::{Limit, cut, escape_markup, fit, join, one_line, printable};
 use crate::{Alert, Kind, Urgency};
+
+/// Shows as nothing, and keeps a parser from reading its neighbours as one mark.
+pub(crate) const ZERO_WIDTH_SPACE: char = '\u{200B}';
 
 /// Turns plain text into what a service shows as that same text.
 pub(crate) type Escape = fn(&str) -> String;
@@ -45,6 +50,16 @@ impl Texts {
         let text = join([join([code.as_str(), &body], "\n").as_str(), &self.footer], "\n\n");
         if text.is_empty() { self.title.clone() } else { text }
     }
+}
+
+/// Keeps a bare `@name` from pinging anyone.
+pub(crate) fn disarm_mentions(text: &str) -> String {
+    text.replace('@', &format!("@{ZERO_WIDTH_SPACE}"))
+}
+
+/// Text for HTML, in which a line break needs a tag.
+pub(crate) fn escape_html(text: &str) -> String {
+    escape_markup(text).replace('\n', "<br>")
 }
 
 /// `text` between `open` and `close`, or nothing if it is empty.

@@ -18,6 +18,12 @@ pub(crate) const SECTION_CHARS: usize = 3000;
 #[schemars(inline, description = "")]
 pub(crate) struct Mention(String);
 
+impl Mention {
+    pub fn is_member(&self) -> bool {
+        self.0.starts_with("<@")
+    }
+}
+
 impl TryFrom<String> for Mention {
     type Error = &'static str;
 

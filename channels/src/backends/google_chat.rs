@@ -1,0 +1,84 @@
+//! Google Chat webhooks.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::http::{Refusal, exchange, reach};
+use crate::registry::Backend;
+use crate::render::{ZERO_WIDTH_SPACE, escape_html, present, wrap};
+use crate::setting::Handle;
+use crate::text::Limit;
+use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
+
+pub(super) static SPEC: Spec = Spec::of::<GoogleChat>(
+    "google-chat",
+    "A webhook in a Google Chat space.",
+    r#"{"url": "{server}/v1/spaces/AAAA/messages?key=aB3dE5fG7hJ9kL1m&token=uN2pQ4rS6tU8vW0x"}"#,
+);
+
+const REFUSALS: &[Refusal] = &[(
+    &["INVALID_ARGUMENT", "UNAUTHENTICATED", "PERMISSION_DENIED", "NOT_FOUND"],
+    "the webhook was refused",
+    "Copy its whole URL again from the space's Apps & integrations",
+)];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GoogleChat {
+    /// The webhook's URL, from the space's Apps & integrations.
+    url: SecretUrl,
+    /// Who to ping on urgent alerts: a numeric user ID, or `all`.
+    mention: Option<Handle>,
+}
+
+/// A message's `text` has no escapes. Its marks are inert only as code, which a backtick would end.
+fn literal(title: &str) -> String {
+    let title = title.replace('<', &format!("<{ZERO_WIDTH_SPACE}"));
+    if title.contains(['*', '_', '~', '`']) { wrap("`", &title.replace('`', "\u{2CB}"), "`") } else { title }
+}
+
+impl GoogleChat {
+    /// The title goes in `text`, for the preview, and the rest in a card, whose HTML can be escaped.
+    fn message(&self, alert: &Alert) -> Value {
+        let (look, texts) = present(alert, None);
+        let ping = wrap(" <users/", Handle::to_ping(self.mention.as_ref(), alert).unwrap_or_default(), ">");
+        let (code, body) = texts.share(Limit::Bytes(12_000), 2000, escape_html, escape_html);
+        let footer = wrap("<font color=\"#8B8D98\">", &escape_html(&texts.footer), "</font>");
+        let paragraphs =
+            [wrap("<b>", &code, "</b>"), body, footer].into_iter().filter(|text| !text.is_empty());
+        let widgets = Vec::from_iter(paragraphs.map(|text| json!({ "textParagraph": { "text": text } })));
+        let mut message = json!({ "text": format!("{} {}{ping}", look.emoji, literal(&texts.title)) });
+        if !widgets.is_empty() {
+            message["cardsV2"] =
+                json!([{ "cardId": "alert", "card": { "sections": [{ "widgets": widgets }] } }]);
+        }
+        message
+    }
+}
+
+impl Backend for GoogleChat {}
+
+#[async_trait]
+impl Channel for GoogleChat {
+    fn address(&self) -> String {
+        self.url.host()
+    }
+
+    fn secrets(&self) -> Vec<&str> {
+        self.url.secrets()
+    }
+
+    async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
+        // A retry with the same `requestId` returns the first message.
+        let request = http.post(self.url.expose().clone())?.query(&[("requestId", &alert.id)]);
+        let response = exchange(request.json(&self.message(alert))).await?;
+        let code = || response.field("/error/status").unwrap_or_default();
+        response.proof("/name").map(Receipt::of).ok_or_else(|| response.explain(&code(), REFUSALS))
+    }
+
+    async fn check(&self, http: &Http) -> Result<Checked, Failure> {
+        reach(self.url.expose(), http).await
+    }
+}

@@ -1,0 +1,146 @@
+//! A Matrix room. Messages are not end-to-end encrypted.
+
+use async_trait::async_trait;
+use reqwest::{Method, RequestBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::http::{Refusal, Response, exchange};
+use crate::registry::Backend;
+use crate::render::{escape_html, present, wrap};
+use crate::setting::{Handle, Id, Server};
+use crate::text::{Limit, escape_markup, join};
+use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec};
+
+pub(super) static SPEC: Spec = Spec {
+    body_room: 3000,
+    withdraws: true,
+    can_be_silent: true,
+    ..Spec::of::<Matrix>(
+        "matrix",
+        "Messages in a Matrix room.",
+        r#"{"server": "{server}", "token": "syt_aB3dE5fG7hJ9kL1m", "room": "!aBcDeF:example.org"}"#,
+    )
+};
+
+const REFUSALS: &[Refusal] = &[
+    (&["M_UNKNOWN_TOKEN", "M_MISSING_TOKEN"], "the access token was refused", "Log in again for a new one"),
+    (&["M_FORBIDDEN"], "the account may not use the room", "Check `room`, and join it with that account"),
+];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Matrix {
+    /// The homeserver's address.
+    server: Server,
+    /// The access token of the account that posts. Use a second account: your own messages never notify you.
+    token: Secret,
+    /// The room's ID, which starts with `!`. The account must have joined it.
+    room: Id,
+    /// Who to ping on urgent alerts: a user ID such as @me:example.org, or `room`.
+    mention: Option<Handle>,
+}
+
+impl Backend for Matrix {
+    fn validated(self) -> Result<Self, Invalid> {
+        if !self.room.as_str().starts_with('!') {
+            return Err(Invalid::new("room", "must be the ID that starts with !, from the room's settings"));
+        }
+        if self.mention.as_ref().map(Handle::as_str).is_some_and(|name| name != "room" && !name.contains(':'))
+        {
+            return Err(Invalid::new("mention", "must be a whole user ID such as @me:example.org, or room"));
+        }
+        Ok(self)
+    }
+}
+
+impl Matrix {
+    fn request(&self, method: Method, in_room: &[&str], http: &Http) -> Result<RequestBuilder, Failure> {
+        let path = [&["_matrix", "client", "v3", "rooms", self.room.as_str()], in_room].concat();
+        Ok(http.request(method, self.server.join(&path))?.bearer_auth(self.token.expose()))
+    }
+
+    /// The server posts a `transaction` once, however often it is sent. Returns the event's id.
+    async fn put(&self, transaction: &str, content: &Value, http: &Http) -> Result<String, Failure> {
+        let request = self.request(Method::PUT, &["send", "m.room.message", transaction], http)?;
+        let response = call(request.json(content)).await?;
+        response.proof("/event_id").ok_or_else(|| response.failure(""))
+    }
+
+    fn content(&self, alert: &Alert, outcome: Option<&str>) -> Value {
+        let (look, texts) = present(alert, outcome);
+        let ping = Handle::to_ping(self.mention.as_ref(), alert).filter(|_| outcome.is_none());
+        let ping = ping.map(|name| format!("@{name}")).unwrap_or_default();
+        // Naming the mentions, even as none, stops names in the text from pinging.
+        let mentions = match ping.as_str() {
+            "" => json!({}),
+            "@room" => json!({ "room": true }),
+            user => json!({ "user_ids": [user] }),
+        };
+        // An event holds 65,536 bytes: both forms of the text, each doubled at worst by JSON's escapes.
+        let plain = texts.plain(Limit::Bytes(8000), 3000);
+        let (code, body) = texts.share(Limit::Bytes(16_000), 3000, escape_markup, escape_html);
+        let html = [
+            format!("<p>{} <b>{}</b>{}</p>", look.emoji, escape_html(&texts.title), wrap(" ", &ping, "")),
+            wrap("<pre><code>", &code, "</code></pre>"),
+            wrap("<p>", &body, "</p>"),
+            wrap("<p><sub>", &escape_html(&texts.footer), "</sub></p>"),
+        ];
+        let headline = join([texts.title.as_str(), &ping], " ");
+        json!({
+            // The default push rules pass over notices.
+            "msgtype": if alert.is_silent() { "m.notice" } else { "m.text" },
+            "body": if plain == texts.title { headline } else { format!("{headline}\n{plain}") },
+            "format": "org.matrix.custom.html",
+            "formatted_body": html.concat(),
+            "m.mentions": mentions,
+        })
+    }
+}
+
+/// Every good answer is a JSON object.
+async fn call(request: RequestBuilder) -> Result<Response, Failure> {
+    let response = exchange(request).await?.with_delay_at("/retry_after_ms", 0.001);
+    match response.json() {
+        answer if response.is_success() && answer.is_object() => Ok(response),
+        answer => Err(response.explain(answer["errcode"].as_str().unwrap_or_default(), REFUSALS)),
+    }
+}
+
+#[async_trait]
+impl Channel for Matrix {
+    fn address(&self) -> String {
+        self.server.host()
+    }
+
+    fn secrets(&self) -> Vec<&str> {
+        self.server.secrets_with([&self.token])
+    }
+
+    async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
+        self.put(&alert.id, &self.content(alert, None), http).await.map(Receipt::of)
+    }
+
+    /// Only a room's members may read its state, so this tests the token and the room.
+    async fn check(&self, http: &Http) -> Result<Checked, Failure> {
+        call(self.request(Method::GET, &["state", "m.room.create"], http)?).await.map(|_| Checked::Credential)
+    }
+
+    async fn withdraw(
+        &self,
+        alert: &Alert,
+        sent: &Receipt,
+        outcome: &str,
+        http: &Http,
+    ) -> Result<(), Failure> {
+        let edit = json!({
+            "msgtype": "m.notice",
+            "body": format!("* {}", present(alert, Some(outcome)).1.title),
+            "m.mentions": {},
+            "m.new_content": self.content(alert, Some(outcome)),
+            "m.relates_to": { "rel_type": "m.replace", "event_id": sent.message },
+        });
+        self.put(&format!("{}.edit", alert.id), &edit, http).await.map(drop)
+    }
+}

@@ -1,0 +1,274 @@
+//! A Telegram bot, with buttons that only one person may press.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::http::{Response, TIMEOUT, exchange};
+use crate::registry::Backend;
+use crate::render::{disarm_mentions, present, wrap};
+use crate::setting::{Handle, Id, Server};
+use crate::text::{Limit, cut, escape_markup, join, one_line};
+use crate::{
+    Alert, Answer, Channel, Checked, Failure, Heard, Http, Invalid, Offer, Receipt, Secret, Severity, Spec,
+};
+
+pub(super) static SPEC: Spec = Spec {
+    withdraws: true,
+    can_be_silent: true,
+    ..Spec::of::<Telegram>(
+        "telegram",
+        "Messages from a Telegram bot.",
+        r#"{"token": "123456:aB3dE5fG7hJ9kL1m", "chat_id": 987654321, "server": "{server}"}"#,
+    )
+};
+
+const POLL_SECONDS: u64 = 45;
+const REMOVE_WEBHOOK: &str = "Remove it with deleteWebhook, or make another bot";
+/// A part of Telegram's description, which has no codes, with the cause and the cure.
+const REFUSALS: &[(&str, &str, &str)] = &[
+    ("Unauthorized", "the bot's token was refused", "Get it again from @BotFather"),
+    ("chat not found", "the bot does not know the chat", "Check `chat_id`, and send the bot a message first"),
+    ("can't initiate", "the bot may not write first", "Open the bot's chat and press Start"),
+    ("blocked by the user", "the bot is blocked", "Unblock it in Telegram"),
+    ("kicked", "the bot was removed from the group", "Add it again"),
+    ("thread not found", "the group's topic is gone", "Correct `thread_id`"),
+    ("webhook is active", "the bot's answers go to a webhook", REMOVE_WEBHOOK),
+];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Telegram {
+    /// The bot's token, from @BotFather.
+    token: Secret,
+    /// The chat to write to: your user ID, a group's ID, or a channel's @name.
+    chat_id: Id,
+    /// The topic to write to, in a group that has topics.
+    thread_id: Option<Id>,
+    /// Who to ping on urgent alerts: a username or a user ID.
+    mention: Option<Handle>,
+    /// Whether alerts carry buttons that answer the request. Each computer needs a bot of its own.
+    #[serde(default)]
+    answer: bool,
+    /// The ID of the one person who may press the buttons. A group needs it; in a private chat it is `chat_id`.
+    user_id: Option<Id>,
+    /// The server's address. Left out, it is https://api.telegram.org.
+    #[serde(default = "bot_api")]
+    server: Server,
+}
+
+fn bot_api() -> Server {
+    Server::hosted("https://api.telegram.org")
+}
+
+/// Groups' ids are negative.
+fn positive(id: &Id) -> Option<u64> {
+    id.as_str().parse().ok()
+}
+
+impl Backend for Telegram {
+    fn validated(self) -> Result<Self, Invalid> {
+        if self.chat_id.as_str().parse::<i64>().is_err() && !self.chat_id.as_str().starts_with('@') {
+            return Err(Invalid::new("chat_id", "must be a number, or a channel's @name"));
+        }
+        for (key, id) in [("thread_id", &self.thread_id), ("user_id", &self.user_id)] {
+            if id.as_ref().is_some_and(|id| positive(id).is_none()) {
+                return Err(Invalid::new(key, "must be a positive number"));
+            }
+        }
+        if self.answer && self.person().is_none() {
+            return Err(Invalid::new(
+                "user_id",
+                "is missing: in a group, `answer` needs to know who may press",
+            ));
+        }
+        Ok(self)
+    }
+}
+
+impl Telegram {
+    /// Who may answer.
+    fn person(&self) -> Option<u64> {
+        positive(self.user_id.as_ref().unwrap_or(&self.chat_id))
+    }
+
+    fn offer<'a>(&self, alert: &'a Alert) -> Option<&'a Offer> {
+        alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown())
+    }
+
+    fn chat(&self) -> Value {
+        self.chat_id.as_str().parse::<i64>().map_or_else(|_| self.chat_id.as_str().into(), Value::from)
+    }
+
+    async fn call(&self, method: &str, arguments: &Value, http: &Http) -> Result<Response, Failure> {
+        let url = self.server.join(&[&format!("bot{}", self.token.expose()), method]);
+        let poll = Duration::from_secs(arguments["timeout"].as_u64().unwrap_or(0));
+        let response = exchange(http.post(url)?.timeout(TIMEOUT + poll).json(arguments)).await?;
+        Ok(response.with_delay_at("/parameters/retry_after", 1.0))
+    }
+
+    fn message(&self, alert: &Alert, outcome: Option<&str>) -> Value {
+        let (look, texts) = present(alert, outcome);
+        let prose = |text: &str| disarm_mentions(&escape_markup(text));
+        let ping = Handle::to_ping(self.mention.as_ref(), alert).filter(|_| outcome.is_none());
+        let ping = ping.map(|name| match name.parse::<u64>() {
+            Ok(id) => format!(" <a href=\"tg://user?id={id}\">for you</a>"),
+            Err(_) => format!(" @{}", cut(name, Limit::Bytes(32))),
+        });
+        let title = format!("{} <b>{}</b>{}", look.emoji, prose(&texts.title), ping.unwrap_or_default());
+        // The limit of 4,096 counts what is shown, so a request's escapes cost nothing.
+        let (code, body) = match self.offer(alert) {
+            Some(offer) => (escape_markup(&offer.request), String::new()),
+            None => texts.share(Limit::Chars(3100), 600, escape_markup, prose),
+        };
+        let [code, footer] = [wrap("<pre>", &code, "</pre>"), wrap("<i>", &prose(&texts.footer), "</i>")];
+        json!({
+            "chat_id": self.chat(),
+            "text": join([title.as_str(), &code, &body, &footer], "\n"),
+            "parse_mode": "HTML",
+            "link_preview_options": { "is_disabled": true },
+        })
+    }
+
+    /// The answer in a button press, if the right person made it. Anyone else is told so.
+    async fn vet(&self, press: &Value, http: &Http) -> Option<Answer> {
+        let from = press["from"]["id"].as_u64()?;
+        let answer = Answer {
+            token: press["data"].as_str()?.into(),
+            from: format!("Telegram user {from}"),
+            reply_to: press["id"].as_str()?.into(),
+        };
+        if self.person() == Some(from) {
+            return Some(answer);
+        }
+        // A notice that fails must not stop the listening.
+        self.acknowledge(&answer, false, "Only the session's owner can answer this.", http).await.ok();
+        None
+    }
+}
+
+fn says(response: &Response, words: &str) -> bool {
+    response.field("/description").is_some_and(|description| description.contains(words))
+}
+
+fn result_of(response: &Response) -> Result<Value, Failure> {
+    let mut answer = response.json();
+    if response.is_success() && answer["ok"] == true {
+        return Ok(answer["result"].take());
+    }
+    let status = response.status;
+    if let Some(id) = answer["parameters"]["migrate_to_chat_id"].as_i64() {
+        return Err(Failure::rejected("the group has a new ID", format!("Set `chat_id` to {id}")));
+    }
+    Err(match REFUSALS.iter().find(|(words, ..)| says(response, words)) {
+        Some((_, cause, cure)) => Failure::rejected(format!("{cause} ({status})"), *cure),
+        None if status == 409 => Failure {
+            // Asking again at once would only end the other reader's poll in turn.
+            severity: Severity::Temporary(Some(Duration::from_secs(5))),
+            cause: "another program reads this bot's answers (409)".into(),
+            cure: "Give each computer a bot of its own".into(),
+        },
+        None => response.failure(""),
+    })
+}
+
+#[async_trait]
+impl Channel for Telegram {
+    fn address(&self) -> String {
+        self.server.host()
+    }
+
+    fn secrets(&self) -> Vec<&str> {
+        self.server.secrets_with([&self.token])
+    }
+
+    async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
+        let mut message = self.message(alert, None);
+        message["disable_notification"] = alert.is_silent().into();
+        if let Some(thread) = self.thread_id.as_ref().and_then(positive) {
+            message["message_thread_id"] = thread.into();
+        }
+        if let Some(offer) = self.offer(alert) {
+            let buttons = offer
+                .choices
+                .iter()
+                .map(|choice| json!({ "text": choice.button_label(), "callback_data": choice.token }));
+            // More than two in a row would have their labels cut.
+            let in_a_row = if offer.choices.len() == 2 { 2 } else { 1 };
+            let rows: Vec<Value> = Vec::from_iter(buttons).chunks(in_a_row).map(Value::from).collect();
+            message["reply_markup"] = json!({ "inline_keyboard": rows });
+        }
+        let sent = result_of(&self.call("sendMessage", &message, http).await?)?;
+        Ok(Receipt::of(sent["message_id"].to_string()))
+    }
+
+    async fn check(&self, http: &Http) -> Result<Checked, Failure> {
+        result_of(&self.call("getChat", &json!({ "chat_id": self.chat() }), http).await?)?;
+        if self.answer {
+            let webhook = result_of(&self.call("getWebhookInfo", &json!({}), http).await?)?;
+            if webhook["url"].as_str().is_some_and(|url| !url.is_empty()) {
+                return Err(Failure::rejected(
+                    "the bot has a webhook, which takes its answers",
+                    REMOVE_WEBHOOK,
+                ));
+            }
+        }
+        Ok(Checked::Credential)
+    }
+
+    async fn withdraw(
+        &self,
+        alert: &Alert,
+        sent: &Receipt,
+        outcome: &str,
+        http: &Http,
+    ) -> Result<(), Failure> {
+        let mut edit = self.message(alert, Some(outcome));
+        edit["message_id"] = sent.message.parse::<i64>().ok().into();
+        edit["reply_markup"] = json!({ "inline_keyboard": [] });
+        match self.call("editMessageText", &edit, http).await? {
+            response if says(&response, "not modified") || says(&response, "to edit not found") => Ok(()),
+            response => result_of(&response).map(drop),
+        }
+    }
+
+    fn answer_stream(&self) -> Option<String> {
+        self.answer.then(|| self.server.join(&[self.token.expose()]).into())
+    }
+
+    async fn listen(&self, cursor: &str, _since: u64, http: &Http) -> Result<Heard, Failure> {
+        // Each update repeats its whole message, so several could pass the limit on an answer's size.
+        let poll = json!({
+            "offset": cursor.parse::<i64>().unwrap_or(0), "limit": 1, "timeout": POLL_SECONDS,
+            "allowed_updates": ["callback_query"],
+        });
+        let updates = result_of(&self.call("getUpdates", &poll, http).await?)?;
+        let mut heard = Heard { answers: Vec::new(), cursor: cursor.into() };
+        for update in updates.as_array().into_iter().flatten() {
+            if let Some(id) = update["update_id"].as_i64() {
+                heard.cursor = id.saturating_add(1).to_string();
+            }
+            heard.answers.extend(self.vet(&update["callback_query"], http).await);
+        }
+        Ok(heard)
+    }
+
+    async fn acknowledge(
+        &self,
+        answer: &Answer,
+        taken: bool,
+        text: &str,
+        http: &Http,
+    ) -> Result<(), Failure> {
+        let text = cut(&one_line(text), Limit::Chars(200));
+        let notice = json!({ "callback_query_id": answer.reply_to, "text": text, "show_alert": !taken });
+        match self.call("answerCallbackQuery", &notice, http).await? {
+            // A press that waited unread can no longer be replied to.
+            response if says(&response, "query is too old") => Ok(()),
+            response => result_of(&response).map(drop),
+        }
+    }
+}

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use notify_rust::{Hint, Notification, NotificationHandle, NotificationResponse, Timeout};
+use tokio::sync::watch;
+use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
 use zbus::Connection;
 
@@ -26,21 +28,51 @@ const MAX_HANDLES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Daemon {
-    /// Clicks go only to the connection that sent a notification, and GNOME lets only that one close it.
-    handles: Mutex<VecDeque<(String, Arc<NotificationHandle>)>>,
+    on_screen: Mutex<VecDeque<OnScreen>>,
+}
+
+/// A notification that this value sent.
+struct OnScreen {
+    name: String,
+    /// Clicks go only to the connection that sent it, and GNOME lets only that one close it.
+    handle: Arc<NotificationHandle>,
+    /// Turns true at a click, and loses its sender when none can come any more.
+    clicked: watch::Receiver<bool>,
+    listener: AbortHandle,
+}
+
+impl OnScreen {
+    /// Listens from now on, because a click that comes while nobody listens is lost.
+    fn watch(name: String, handle: NotificationHandle) -> Self {
+        let (handle, (report, clicked)) = (Arc::new(handle), watch::channel(false));
+        let listening = handle.clone();
+        let listener = tokio::spawn(async move {
+            let note = |response: &NotificationResponse| {
+                report.send_replace(matches!(response, NotificationResponse::Default));
+            };
+            listening.wait_for_action_async(note).await;
+        });
+        Self { name, handle, clicked, listener: listener.abort_handle() }
+    }
+}
+
+impl Drop for OnScreen {
+    fn drop(&mut self) {
+        self.listener.abort();
+    }
 }
 
 impl Daemon {
-    fn handles(&self) -> MutexGuard<'_, VecDeque<(String, Arc<NotificationHandle>)>> {
-        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+    fn on_screen(&self) -> MutexGuard<'_, VecDeque<OnScreen>> {
+        self.on_screen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn handle(&self, shown: &str) -> Option<Arc<NotificationHandle>> {
-        self.handles().iter().find(|(name, _)| name == shown).map(|(_, handle)| handle.clone())
+    fn find<T>(&self, shown: &str, part: fn(&OnScreen) -> T) -> Option<T> {
+        self.on_screen().iter().find(|sent| sent.name == shown).map(part)
     }
 
     fn forget(&self, shown: &str) {
-        self.handles().retain(|(name, _)| name != shown);
+        self.on_screen().retain(|sent| sent.name != shown);
     }
 }
 
@@ -153,9 +185,9 @@ impl Notifier for Daemon {
             }
 
             let shown = format!("{run}/{}", handle.id());
-            let mut handles = self.handles();
-            handles.push_front((shown.clone(), Arc::new(handle)));
-            handles.truncate(MAX_HANDLES);
+            let mut on_screen = self.on_screen();
+            on_screen.push_front(OnScreen::watch(shown.clone(), handle));
+            on_screen.truncate(MAX_HANDLES);
             Ok(shown)
         })
         .await
@@ -166,7 +198,7 @@ impl Notifier for Daemon {
     }
 
     async fn close(&self, shown: &str) -> Result<(), Failure> {
-        let handle = self.handle(shown);
+        let handle = self.find(shown, |sent| sent.handle.clone());
         self.forget(shown);
         patiently(async {
             // With its bus or its daemon, the notification has gone too.
@@ -188,25 +220,19 @@ impl Notifier for Daemon {
     }
 
     async fn clicked(&self, shown: &str) -> bool {
-        let Some(handle) = self.handle(shown) else { return false };
-        // notify-rust panics if it starts to listen on a bus that has gone.
-        let Ok(bus) = patiently(Bus::connect()).await else { return false };
-        let mut clicked = false;
-        if bus.live_id(shown).await.is_some() {
-            // A daemon that dies closes nothing.
-            let gone = async {
-                while bus.live_id(shown).await.is_some() && self.handle(shown).is_some() {
-                    sleep(Duration::from_secs(5)).await;
-                }
-            };
-            let note =
-                |response: &NotificationResponse| clicked = matches!(response, NotificationResponse::Default);
-            tokio::select! {
-                () = handle.wait_for_action_async(note) => {}
-                () = gone => {}
+        let Some(mut clicked) = self.find(shown, |sent| sent.clicked.clone()) else { return false };
+        // A daemon that dies closes nothing.
+        let daemon_ends = async {
+            let Ok(bus) = Bus::connect().await else { return };
+            while bus.live_id(shown).await.is_some() {
+                sleep(Duration::from_secs(5)).await;
             }
+        };
+        tokio::select! {
+            _ = clicked.changed() => {}
+            () = daemon_ends => {}
         }
         self.forget(shown);
-        clicked
+        *clicked.borrow()
     }
 }

@@ -1,0 +1,118 @@
+//! ntfy's addresses, quota and buttons.
+
+use hookhail_channels::{Answer, Offer, Severity};
+use serde_json::json;
+
+use crate::fixture::{alert, alert_offering, isolated, open};
+use crate::mocks::push::{NTFY, ntfy_error};
+use crate::server::{Reply, Server};
+use crate::{Rig, example};
+
+#[test]
+fn the_topic_and_the_server_are_taken_however_they_are_written() {
+    isolated(async |http| {
+        let server = Server::start(|_| Reply::json(200, json!({ "id": "a" })));
+        let (url, bare) = (server.url(), server.url().replace("http://", ""));
+        for (settings, path) in [
+            (json!({ "topic": format!("{url}/alerts") }), "/"),
+            (json!({ "topic": format!("{bare}/push/alerts/") }), "/push/"),
+            (json!({ "topic": "alerts", "server": format!("{bare}/") }), "/"),
+            (json!({ "topic": "alerts", "server": format!("{url}/push") }), "/push/"),
+        ] {
+            open("ntfy", settings).send(&alert(), http).await.unwrap();
+            let sent = server.requests().pop().unwrap();
+            assert_eq!((sent.path.as_str(), &sent.json()["topic"]), (path, &json!("alerts")));
+        }
+    });
+}
+
+#[test]
+fn a_server_with_no_scheme_gets_https_and_a_short_topic_is_no_secret() {
+    let answering = open("ntfy", example("ntfy", "ntfy.example.org", &json!({ "answer": true })));
+    assert!(answering.channel.answer_stream().unwrap().starts_with("https://ntfy.example.org/claude-"));
+    let short = open("ntfy", json!({ "topic": "alerts" })).channel;
+    assert!(short.address() == "ntfy.sh" && short.secrets().is_empty() && short.answer_stream().is_none());
+}
+
+#[test]
+fn the_daily_quota_is_permanent() {
+    isolated(async |http| {
+        let failure =
+            Rig::answering("ntfy", ntfy_error(42908)).connection.send(&alert(), http).await.unwrap_err();
+        assert!(failure.severity == Severity::Permanent && failure.cause.contains("daily"), "{failure}");
+    });
+}
+
+#[test]
+fn the_longest_request_is_shown_whole_with_three_buttons_and_a_word_on_the_rest() {
+    isolated(async |http| {
+        let request = "\"".repeat(Offer::MAX_REQUEST_BYTES);
+        let rig = Rig::working("ntfy", json!({ "answer": true, "token": "tk_account" }));
+        let sent = rig.send(&alert_offering(&request, &["A", "B", "C", "D"]), http).await;
+        let (message, buttons) = (sent.json()["message"].to_string(), sent.json()["actions"].clone());
+        assert!(message.contains(&request.replace('"', "\\\"")) && message.contains("use the terminal"));
+        assert!(!message.contains(&alert().body) && !sent.body.contains("tk_account"));
+        assert_eq!((&buttons[2]["body"], &buttons[3]), (&json!("t.C"), &json!(null)));
+    });
+}
+
+#[test]
+fn there_are_no_buttons_without_answer_or_for_a_request_that_cannot_be_shown_as_it_is() {
+    isolated(async |http| {
+        let too_long = "a".repeat(Offer::MAX_REQUEST_BYTES + 1);
+        for (kind, key) in [("ntfy", "actions"), ("telegram", "reply_markup")] {
+            for (answer, request) in [(false, "ls"), (true, too_long.as_str()), (true, "ls\x1b[2K")] {
+                let rig = Rig::working(kind, json!({ "answer": answer }));
+                assert!(rig.send(&alert_offering(request, &["Allow"]), http).await.json()[key].is_null());
+            }
+        }
+    });
+}
+
+#[test]
+fn a_guessable_topic_gets_no_buttons_unless_it_is_known_to_be_unreadable() {
+    isolated(async |http| {
+        for (probe, buttons) in
+            [(Reply::text(200, "{}"), 0), (Reply::text(502, ""), 0), (ntfy_error(40301), 1)]
+        {
+            let settings = json!({ "topic": "alerts", "token": "tk_account", "answer": true });
+            let rig = Rig::new("ntfy", settings, move |request| match request.method.as_str() {
+                "GET" if request.header("authorization").is_none() => probe.clone(),
+                _ => (NTFY.answer)(request),
+            });
+            let sent = rig.send(&alert_offering("ls", &["Allow"]), http).await.json();
+            assert_eq!(sent["actions"].as_array().unwrap().len(), buttons, "{sent}");
+            assert_eq!(sent["message"].to_string().contains("Answer in the terminal"), buttons == 0);
+        }
+    });
+}
+
+#[test]
+fn listening_passes_over_what_is_no_token() {
+    isolated(async |http| {
+        let lines = [
+            json!({ "id": "1", "event": "open" }),
+            json!({ "id": "2", "event": "message", "message": "t.Allow" }),
+            json!({ "id": "3", "event": "message", "message": "hello there" }),
+            json!({ "id": "4", "event": "keepalive" }),
+        ];
+        let rig = Rig::answering("ntfy", Reply::text(200, lines.map(|line| format!("{line}\n")).concat()));
+        let heard = rig.connection.channel.listen("", 5999, http).await.unwrap();
+        assert_eq!(rig.last_request().query, "since=5");
+        assert!(heard.cursor == "3" && heard.answers.len() == 1 && heard.answers[0].token == "t.Allow");
+    });
+}
+
+#[test]
+fn refused_answers_are_told_but_cannot_cause_a_flood() {
+    isolated(async |http| {
+        let server = Server::start(NTFY.answer);
+        let junk = Answer { token: "junk".into(), from: String::new(), reply_to: String::new() };
+        for _ in 0..50 {
+            let ntfy = open("ntfy", example("ntfy", &server.url(), &json!({ "answer": true })));
+            ntfy.channel.acknowledge(&junk, false, "Already answered", http).await.unwrap();
+        }
+        assert_eq!(server.requests().len(), 5);
+        assert_eq!(server.requests()[0].json()["message"], "Already answered");
+    });
+}

@@ -151,7 +151,9 @@ impl Ntfy {
                 }
             }
         }
-        if self.token.is_some() && !may_write(http.post(self.public_url(&[&reply_topic]))?).await? {
+        let button_url = self.public_url(&[&reply_topic]);
+        let logs_in = self.token.is_some() || button_url != self.server.join(&[&reply_topic]);
+        if logs_in && !may_write(http.post(button_url)?).await? {
             let cure = "Give everyone write-only access to the topic's name with -reply added";
             return Ok(Some(Failure::rejected("buttons may not post to the reply topic", cure)));
         }

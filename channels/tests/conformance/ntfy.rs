@@ -88,6 +88,19 @@ fn a_guessable_topic_gets_no_buttons_unless_it_is_known_to_be_unreadable() {
 }
 
 #[test]
+fn a_login_in_the_servers_address_stays_out_of_buttons_which_are_tried_without_it() {
+    isolated(async |http| {
+        let server = Server::start(NTFY.answer);
+        let with_login = server.url().replace("://", "://me:hunter2@");
+        let ntfy = open("ntfy", example("ntfy", &with_login, &json!({ "answer": true })));
+        ntfy.send(&alert_offering("ls", &["Allow"]), http).await.unwrap();
+        let [probe, sent] = server.requests().try_into().unwrap();
+        assert!(probe.header("authorization").is_none() && sent.header("authorization").is_some());
+        assert_eq!(sent.json()["actions"][0]["url"], server.url() + &probe.path);
+    });
+}
+
+#[test]
 fn listening_passes_over_what_is_no_token() {
     isolated(async |http| {
         let lines = [

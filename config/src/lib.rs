@@ -1,1 +1,40 @@
+//! hookhail's settings: the three layers of config, `.env` files, trust, routes and masking.
 
+mod channels;
+mod config;
+mod definition;
+mod document;
+mod dotenv;
+mod environment;
+pub mod events;
+mod guard;
+mod layer;
+mod mask;
+mod matcher;
+mod places;
+mod problem;
+mod quiet_hours;
+mod routing;
+mod schema;
+mod settings;
+mod template;
+mod text_file;
+mod trust;
+
+pub use channels::{Channels, Slot, State};
+pub use config::{Config, Sourced};
+pub use definition::{Defined, Variable};
+pub use environment::Environment;
+pub use guard::Guard;
+pub use layer::Scope;
+pub use mask::Masker;
+pub use matcher::{Matcher, Occurrence, On};
+pub use places::{Places, Project};
+pub use problem::{Location, Problem, nearest};
+pub use quiet_hours::QuietHours;
+pub use routing::{Circumstances, Pick, Skip, Verdict};
+pub use schema::schema;
+pub use settings::{Content, Route, Sessions, Span};
+pub use template::Template;
+pub use text_file::read_text;
+pub use trust::{Approvals, fingerprint};

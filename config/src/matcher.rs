@@ -1,0 +1,132 @@
+//! The entries of `on`, in Claude Code's matcher syntax.
+
+use regex_lite::{Regex, RegexBuilder};
+
+use crate::events::{self, BLOCKED, EVENTS, NOT_ROUTABLE, notification_types};
+use crate::problem::{quote, suggest};
+
+#[derive(Clone, Debug)]
+pub enum Matcher {
+    Any,
+    Exact(Vec<String>),
+    Regex(Regex),
+}
+
+impl Matcher {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if matches!(text, "" | "*") {
+            Ok(Self::Any)
+        } else if text.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
+            let words = text.split(['|', ',']).map(str::trim).filter(|word| !word.is_empty());
+            Ok(Self::Exact(words.map(String::from).collect()))
+        } else {
+            let regex = RegexBuilder::new(text).size_limit(100_000).build();
+            regex
+                .map(Self::Regex)
+                .map_err(|error| format!("has a matcher that is not a valid regex ({error})"))
+        }
+    }
+
+    pub fn matches(&self, subject: &str) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Exact(words) => words.iter().any(|word| word.eq_ignore_ascii_case(subject)),
+            Self::Regex(regex) => regex.is_match(subject),
+        }
+    }
+
+    /// The matcher as Claude Code's settings take it.
+    pub fn source(&self) -> String {
+        match self {
+            Self::Any => String::new(),
+            Self::Exact(words) => words.join("|"),
+            Self::Regex(regex) => regex.as_str().into(),
+        }
+    }
+}
+
+/// What happened, under each name that a route may know it by.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Occurrence {
+    /// An event and its matcher's subject. A permission dialog is both `PermissionRequest:Bash` and
+    /// `Notification:permission_prompt`.
+    pub names: Vec<(&'static str, String)>,
+    /// Whether it alerts with no route for it.
+    pub by_default: bool,
+}
+
+/// One entry of `on`.
+#[derive(Clone, Debug)]
+pub enum On {
+    /// `*`: everything that alerts by default.
+    Alerts,
+    Event {
+        event: &'static str,
+        matcher: Matcher,
+    },
+}
+
+/// Why an entry is wrong, and the cure.
+pub(crate) type Refusal = (String, String);
+
+impl On {
+    /// A bare `A|B` stands for several entries.
+    pub fn parse(text: &str) -> Result<Vec<Self>, Refusal> {
+        let matcher = |text| Matcher::parse(text).map_err(|cause| (cause, "Correct it".to_owned()));
+        if let Some((name, pattern)) = text.split_once(':').filter(|(name, _)| !name.contains('(')) {
+            let (event, field) = events::find(name.trim()).ok_or_else(|| unknown(name.trim()))?;
+            let matcher = matcher(pattern)?;
+            if field.is_empty() && !matches!(matcher, Matcher::Any) {
+                return Err((
+                    format!("gives {event} a matcher, but it takes none"),
+                    format!("Write `{event}` alone"),
+                ));
+            }
+            if let ("Notification", Matcher::Exact(words)) = (event, &matcher) {
+                // A type that we do not know may be new, unless it is this close to one that we do.
+                let is_slip = |word: &&String| {
+                    let distances =
+                        notification_types().map(|known| strsim::levenshtein(&word.to_lowercase(), known));
+                    matches!(distances.min(), Some(1 | 2))
+                };
+                words.iter().find(is_slip).map_or(Ok(()), |word| Err(unknown(word)))?;
+            }
+            return Ok(vec![Self::Event { event, matcher }]);
+        }
+        match matcher(text)? {
+            Matcher::Any => Ok(vec![Self::Alerts]),
+            Matcher::Exact(words) => words.iter().map(|word| Self::named(word)).collect(),
+            matcher => Ok(vec![Self::Event { event: "Notification", matcher }]),
+        }
+    }
+
+    fn named(word: &str) -> Result<Self, Refusal> {
+        if let Some((event, _)) = events::find(word) {
+            Ok(Self::Event { event, matcher: Matcher::Any })
+        } else if word.eq_ignore_ascii_case(BLOCKED) {
+            Ok(Self::Event { event: BLOCKED, matcher: Matcher::Any })
+        } else if notification_types().any(|known| known.eq_ignore_ascii_case(word)) {
+            Ok(Self::Event { event: "Notification", matcher: Matcher::Exact(vec![word.to_lowercase()]) })
+        } else {
+            Err(unknown(word))
+        }
+    }
+
+    pub fn matches(&self, occurrence: &Occurrence) -> bool {
+        match self {
+            Self::Alerts => occurrence.by_default,
+            Self::Event { event, matcher } => {
+                occurrence.names.iter().any(|(name, subject)| name == event && matcher.matches(subject))
+            }
+        }
+    }
+}
+
+fn unknown(word: &str) -> Refusal {
+    if NOT_ROUTABLE.iter().any(|event| event.eq_ignore_ascii_case(word)) {
+        return (format!("names {word}, whose hooks replace Claude Code's own handling"), "Remove it".into());
+    }
+    let known = notification_types().chain(EVENTS.iter().map(|(event, _)| *event)).chain([BLOCKED]);
+    (format!("names {}, which is no event or Notification type", quote(word)), suggest(word, known))
+}

@@ -84,6 +84,13 @@ impl Route {
     }
 }
 
+impl Slot {
+    /// Why nothing can be sent to it, if that is so.
+    pub fn unusable(&self) -> Option<Skip> {
+        pick(self, None).err()
+    }
+}
+
 fn is_stand_in(slot: &Slot) -> bool {
     slot.name == "terminal"
 }

@@ -1,0 +1,81 @@
+//! Applies the routes to one alert: each channel gets its own wording and timing, or a reason why not.
+
+use hookhail_channels::{Alert, Kind, Reach, Urgency};
+use hookhail_config::{Channels, Circumstances, Defined, Occurrence, Pick, Route, Span};
+
+use super::Notice;
+use crate::claude::Mode;
+use crate::clock::{MINUTE, SECOND};
+use crate::courier::{Delivery, Target, Timing};
+
+const AWAY_AFTER: u64 = 3 * MINUTE;
+const URGENT_GRACE: u64 = 20 * SECOND;
+const CALM_GRACE: u64 = MINUTE;
+
+pub struct Planner<'a> {
+    pub channels: &'a Channels<'a>,
+    pub notice: &'a Notice,
+    pub alert: &'a Alert,
+    pub mode: Mode,
+}
+
+/// One channel's share of an alert.
+pub struct Planned<'a> {
+    pub channel: &'a Defined,
+    pub has_route: bool,
+    pub delivery: Delivery,
+}
+
+impl Planned<'_> {
+    pub fn reach(&self) -> Reach {
+        self.channel.connection.spec.reach
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// Each channel's name, with its delivery or the reason why it has none.
+    pub fn route(
+        &self,
+        occurrence: &Occurrence,
+        circumstances: Circumstances,
+    ) -> Vec<(&'a str, Result<Planned<'a>, String>)> {
+        let verdicts = self.channels.route(occurrence, circumstances).into_iter();
+        verdicts
+            .map(|verdict| {
+                (
+                    verdict.channel,
+                    verdict.outcome.map(|pick| self.plan(pick)).map_err(|skip| skip.to_string()),
+                )
+            })
+            .collect()
+    }
+
+    pub fn plan(&self, Pick { channel, route }: Pick<'a>) -> Planned<'a> {
+        let alert = route.map_or_else(|| self.alert.clone(), |route| self.notice.reworded(self.alert, route));
+        let timing = self.timing(route, channel.connection.spec.reach, alert.urgency);
+        Planned {
+            channel,
+            has_route: route.is_some(),
+            delivery: Delivery::new(Target::of(channel), alert, timing),
+        }
+    }
+
+    fn timing(&self, route: Option<&Route>, reach: Reach, urgency: Urgency) -> Timing {
+        let config = self.channels.config;
+        let usual_grace = if urgency >= Urgency::High { URGENT_GRACE } else { CALM_GRACE };
+        let grace = route.and_then(|route| route.grace).or(config.grace().map(|grace| grace.value));
+        // Holding gives the user time to answer, so it is of no use for what cannot be answered.
+        let can_be_answered = !matches!(self.alert.kind, Kind::Event | Kind::Blocked | Kind::Message);
+        let is_held = reach == Reach::Remote && self.mode == Mode::Interactive && can_be_answered;
+        Timing {
+            grace: if is_held { grace.map_or(usual_grace, Span::millis) } else { 0 },
+            away_after: config.away_after().map_or(AWAY_AFTER, |span| span.value.millis()),
+            after: route.and_then(|route| route.after).map_or(0, Span::millis),
+            remind: route.and_then(|route| route.remind).map(Span::millis).filter(|_| can_be_answered),
+            quiet_hours: config
+                .quiet_hours()
+                .map(|hours| hours.value)
+                .filter(|_| self.mode != Mode::Unattended),
+        }
+    }
+}

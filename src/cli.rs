@@ -1,0 +1,103 @@
+//! The command line. One definition feeds the parser, the help, the completions and the man page.
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+use hookhail_config::Environment;
+
+use crate::commands::{
+    allow, doctor, focus, generate, init, install, log, mute, send, setup, stats, status, test_send, trust,
+};
+use crate::{hook, ui};
+
+/// Tells you when Claude Code needs you: on the desktop, in Slack, Discord, ntfy and more.
+#[derive(Parser)]
+#[command(name = "hookhail", version, arg_required_else_help = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Choose channels, register the hooks and send a test
+    Setup(setup::Args),
+    /// Register the hooks in Claude Code's settings
+    Install(install::Args),
+    /// Remove the hooks from Claude Code's settings
+    Uninstall(install::Args),
+    /// Write a commented config for this project
+    Init(init::Args),
+    /// Check everything, and give the cure for each problem
+    Doctor(doctor::Args),
+    /// Send a sample alert, and print each channel's result
+    TestSend(test_send::Args),
+    /// Send an alert from a script
+    Send(send::Args),
+    /// Approve the destinations that this project or the environment names
+    Trust(trust::Args),
+    /// Show which sessions wait for you, and what is held or failing
+    Status(status::Args),
+    /// Show what each event led to on each channel, and why
+    Log(log::Args),
+    /// Hold alerts back, and sum them up afterwards
+    Mute(mute::Args),
+    /// End a mute
+    Unmute(mute::UnmuteArgs),
+    /// Go to the terminal of the session that needs you most
+    Focus(focus::Args),
+    /// Show how long sessions waited for you, and which prompts cost the most
+    Stats(stats::Args),
+    /// Propose Claude Code permission rules for the prompts that you always approve
+    Allow(allow::Args),
+    /// Print a shell's completion script
+    Completions(generate::Args),
+    /// Print the man page
+    Man,
+    /// Print the JSON Schema of the config files
+    Schema,
+    /// Read one Claude Code event on stdin; `install` registers this
+    Hook,
+}
+
+pub fn run(args: &[OsString]) -> u8 {
+    let command = match Cli::try_parse_from([&"hookhail".into()].into_iter().chain(args)) {
+        Ok(cli) => cli.command,
+        Err(error) if error.use_stderr() && args.first().is_some_and(|word| word == "hook") => {
+            return hook::refuse("the hook was given an argument that it does not know");
+        }
+        Err(error) => {
+            let _ = error.print();
+            return error.use_stderr().into();
+        }
+    };
+    let env = &Environment::current();
+    let succeeded = match command {
+        Command::Setup(args) => setup::run(args, env),
+        Command::Install(args) => install::install(args, env),
+        Command::Uninstall(args) => install::uninstall(args, env),
+        Command::Init(args) => init::run(args, env),
+        Command::Doctor(args) => doctor::run(args, env),
+        Command::Focus(args) => focus::run(args, env),
+        Command::Stats(args) => stats::run(args, env),
+        Command::Allow(args) => allow::run(args, env),
+        Command::Completions(args) => generate::completions(args, env),
+        Command::Man => generate::man(),
+        Command::Schema => generate::schema(),
+        Command::TestSend(args) => test_send::run(args, env),
+        Command::Send(args) => send::run(args, env),
+        Command::Trust(args) => trust::run(args, env),
+        Command::Status(args) => status::run(args, env),
+        Command::Log(args) => log::run(args, env),
+        Command::Mute(args) => mute::mute(args, env),
+        Command::Unmute(args) => mute::unmute(args, env),
+        Command::Hook => return hook::run(),
+    };
+    match succeeded {
+        Ok(succeeded) => (!succeeded).into(),
+        Err(error) => {
+            ui::error(&format!("{error:#}"));
+            1
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Edits Claude Code's settings files, and knows which hooks hookhail needs in them.

@@ -1,0 +1,1 @@
+//! Proposes rules for Claude Code's `permissions.allow`.

@@ -1,7 +1,9 @@
 //! hookhail's settings: the three layers of config, `.env` files, trust, routes and masking.
 
 mod channels;
+mod command_pattern;
 mod config;
+pub mod data;
 mod definition;
 mod document;
 mod dotenv;
@@ -11,6 +13,7 @@ mod guard;
 mod layer;
 mod mask;
 mod matcher;
+mod path_pattern;
 mod places;
 mod problem;
 mod quiet_hours;
@@ -22,13 +25,15 @@ mod text_file;
 mod trust;
 
 pub use channels::{Channels, Slot, State};
+pub use command_pattern::{CommandPattern, Glance, wildcard};
 pub use config::{Config, Sourced};
 pub use definition::{Defined, Variable};
 pub use environment::Environment;
-pub use guard::Guard;
+pub use guard::{EDIT_TOOLS, Guard, Target};
 pub use layer::Scope;
 pub use mask::Masker;
 pub use matcher::{Matcher, Occurrence, On};
+pub use path_pattern::{Anchor, PathPattern, expand_glob};
 pub use places::{Places, Project};
 pub use problem::{Location, Problem, nearest};
 pub use quiet_hours::QuietHours;

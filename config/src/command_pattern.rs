@@ -1,0 +1,156 @@
+//! A pattern for one command's words, such as `git push -f|--force`.
+
+use glob::Pattern;
+
+/// A longer word after one dash, such as `-delete`, is one option and no cluster of letters.
+const MAX_CLUSTER: usize = 3;
+
+/// The program, then words that must all be among its arguments. `a|b` is either, `!a` must be absent,
+/// and `*` is any text. A plain word straight after the program is its subcommand.
+#[derive(Clone, Copy, Debug)]
+pub struct CommandPattern<'a>(pub &'a str);
+
+impl<'a> CommandPattern<'a> {
+    /// Why this is no pattern, if it is none.
+    pub(crate) fn fault(self) -> Option<&'static str> {
+        let is_regex = self.0.contains(['^', '\\', '(']) || self.0.contains(".*-") || self.0.contains(" .* ");
+        let is_joined = self.0.split_whitespace().any(|word| matches!(word, "|" | "||" | "&&" | ";" | ">"));
+        if self.0.trim().is_empty() {
+            Some("is empty")
+        } else if is_regex {
+            Some("must be words, such as \"git push -f|--force\", and no regex")
+        } else if is_joined {
+            Some("must be the words of one command, with no pipe, redirect or list")
+        } else {
+            None
+        }
+    }
+
+    /// The programs, and the other words. Claude Code's `:*` and ` *` at the end say nothing more.
+    fn parts(self) -> (&'a str, impl Iterator<Item = &'a str>) {
+        let mut words = self.0.strip_suffix(":*").unwrap_or(self.0).split_ascii_whitespace();
+        (words.next().unwrap_or_default(), words)
+    }
+
+    /// False only if no command in the text can match.
+    pub fn may_match(self, glance: &Glance) -> bool {
+        let (programs, words) = self.parts();
+        let may_have = |choice: &str| match cluster(choice) {
+            Some(letters) => glance.0.split_ascii_whitespace().any(|word| {
+                word.starts_with('-') && word.contains(|c: char| letters.to_ascii_lowercase().contains(c))
+            }),
+            None => glance.has_pieces(choice),
+        };
+        programs.split('|').any(|program| glance.has_program(file_name(program)))
+            && words.filter(|word| !word.starts_with('!')).all(|word| word.split('|').any(may_have))
+    }
+
+    pub fn matches(self, program: &str, arguments: &[String]) -> bool {
+        self.names(program, arguments) && self.parts().1.all(|word| holds(word, arguments))
+    }
+
+    /// Whether the program and subcommand fit, so that more arguments could make it match.
+    pub fn names(self, program: &str, arguments: &[String]) -> bool {
+        let (programs, mut words) = self.parts();
+        let subcommand = words.next().filter(|word| !word.starts_with(['-', '!']) && !word.contains('*'));
+        programs.split('|').any(|choice| wildcard(&file_name(choice).to_ascii_lowercase(), program))
+            && subcommand.is_none_or(|choices| has_subcommand(choices, arguments))
+    }
+}
+
+fn file_name(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or(program)
+}
+
+/// Whether `text` fits a pattern in which `*` is any text.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    if !pattern.contains('*') {
+        return pattern == text;
+    }
+    let pieces: Vec<_> = pattern.split('*').map(Pattern::escape).collect();
+    let mut escaped: Vec<_> = pieces.join("*").chars().collect();
+    escaped.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+    Pattern::new(&String::from_iter(escaped)).is_ok_and(|pattern| pattern.matches(text))
+}
+
+/// A word after an option may be that option's value, as in `git -C x push`, so the search goes on.
+fn has_subcommand(choices: &str, arguments: &[String]) -> bool {
+    let mut may_be_value = false;
+    for argument in arguments {
+        if choices.split('|').any(|choice| choice == argument) {
+            return true;
+        }
+        let is_option = argument.starts_with(['-', '+']);
+        if !is_option && !may_be_value {
+            return false;
+        }
+        may_be_value = is_option && !argument.contains('=');
+    }
+    false
+}
+
+fn holds(word: &str, arguments: &[String]) -> bool {
+    let has_any = |choices: &str| choices.split('|').any(|choice| has(choice, arguments));
+    match word.strip_prefix('!') {
+        Some(choices) => !has_any(choices),
+        None => word == "*" || has_any(word),
+    }
+}
+
+fn has(choice: &str, arguments: &[String]) -> bool {
+    if !choice.starts_with('-') || choice == "--" {
+        return arguments.iter().any(|argument| wildcard(choice, argument));
+    }
+    let mut options = arguments.iter().take_while(|argument| *argument != "--");
+    match cluster(choice) {
+        Some(letters) => letters.chars().all(|letter| {
+            options.clone().any(|option| letters_of(option).is_some_and(|given| given.contains(letter)))
+        }),
+        None => options.any(|option| {
+            wildcard(choice, option) || option.split_once('=').is_some_and(|(name, _)| name == choice)
+        }),
+    }
+}
+
+fn letters_of(option: &str) -> Option<&str> {
+    option
+        .strip_prefix('-')
+        .filter(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_alphanumeric()))
+}
+
+fn cluster(choice: &str) -> Option<&str> {
+    letters_of(choice).filter(|letters| letters.len() <= MAX_CLUSTER)
+}
+
+/// A shell text without its quoting, in which to look for a word before paying for the parser.
+pub struct Glance(String);
+
+impl Glance {
+    pub fn at(text: &str) -> Self {
+        let mut plain = text.replace("\\\n", "");
+        plain.retain(|c| !matches!(c, '"' | '\'' | '\\'));
+        plain.make_ascii_lowercase();
+        Self(plain)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub fn has_program(&self, name: &str) -> bool {
+        let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let stands_alone = |(at, found): (usize, &str)| {
+            !self.0[..at].ends_with(is_in_word) && !self.0[at + found.len()..].starts_with(is_in_word)
+        };
+        self.has_pieces(name)
+            && (name.contains('*') || self.0.match_indices(&name.to_ascii_lowercase()).any(stands_alone))
+    }
+
+    fn has_pieces(&self, word: &str) -> bool {
+        if word.bytes().any(|b| b == b'*' || b.is_ascii_uppercase()) {
+            word.to_ascii_lowercase().split('*').all(|piece| self.0.contains(piece))
+        } else {
+            self.0.contains(word)
+        }
+    }
+}

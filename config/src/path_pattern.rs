@@ -1,0 +1,106 @@
+//! A guard's `path`: a glob in the manner of `.gitignore`. Letter case is ignored, as the file systems
+//! of macOS and Windows ignore it.
+
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+
+/// The most files that one glob in a command is taken to stand for.
+const MAX_EXPANSIONS: usize = 1000;
+
+/// The folder that a pattern starts from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Anchor {
+    Anywhere,
+    /// The project, in any of its worktrees.
+    Project,
+    Root,
+    Home,
+    ClaudeConfig,
+    HookhailConfig,
+    HookhailState,
+}
+
+const PREFIXES: [(&str, Anchor); 7] = [
+    ("**/", Anchor::Anywhere),
+    ("./", Anchor::Project),
+    ("/", Anchor::Root),
+    ("~/", Anchor::Home),
+    ("<claude>/", Anchor::ClaudeConfig),
+    ("<hookhail>/", Anchor::HookhailConfig),
+    ("<state>/", Anchor::HookhailState),
+];
+
+#[derive(Clone, Debug)]
+pub struct PathPattern {
+    /// It began with `!`: what it matches is let through.
+    pub is_exception: bool,
+    pub anchor: Anchor,
+    /// In lower case.
+    glob: String,
+}
+
+impl PathPattern {
+    pub(crate) fn new(text: &str) -> Self {
+        let (is_exception, text) = text.strip_prefix('!').map_or((false, text), |rest| (true, rest));
+        let prefixed =
+            PREFIXES.iter().find_map(|(prefix, anchor)| Some((text.strip_prefix(prefix)?, *anchor)));
+        let is_name = !text.trim_end_matches('/').contains('/');
+        let (glob, anchor) =
+            prefixed.unwrap_or((text, if is_name { Anchor::Anywhere } else { Anchor::Project }));
+        let glob = if glob.is_empty() { "*" } else { glob.trim_end_matches('/') };
+        Self { is_exception, anchor, glob: glob.to_lowercase() }
+    }
+
+    /// Why this is no pattern, if it is none.
+    pub(crate) fn fault(text: &str) -> Option<String> {
+        if text.trim_start_matches('!').is_empty() {
+            Some("is empty".into())
+        } else if text.contains(['{', '\\']) || text.split('/').any(|name| name == "..") {
+            Some("takes no braces, backslashes or `..`: give a list of globs with `/`".into())
+        } else {
+            Pattern::new(text).err().map(|error| format!("is not a valid glob ({})", error.msg))
+        }
+    }
+
+    /// Whether it names the file or a folder above it. `is_anchor` is asked only about folders from which
+    /// the rest fits, as the answer may cost a look at the disk.
+    pub fn covers(&self, file: &Path, is_anchor: impl Fn(&Path) -> bool) -> bool {
+        fits(&self.glob, file, true, is_anchor)
+    }
+
+    /// Whether it names something that is inside `folder` by its very words, and so goes with it.
+    pub fn is_inside(&self, folder: &Path, is_anchor: impl Fn(&Path) -> bool) -> bool {
+        let parents = self.glob.match_indices('/').map(|(at, _)| &self.glob[..at]);
+        parents.filter(|parent| !parent.ends_with("**")).any(|parent| fits(parent, folder, false, &is_anchor))
+    }
+}
+
+fn fits(glob: &str, path: &Path, or_above: bool, is_anchor: impl Fn(&Path) -> bool) -> bool {
+    let lower = path.to_string_lossy().to_lowercase();
+    let before_class = glob.split('[').next().unwrap_or_default();
+    if !before_class.split(['*', '?', '/']).all(|piece| lower.contains(piece)) {
+        return false;
+    }
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let patterns = [Some(glob.to_owned()), or_above.then(|| format!("{glob}/**"))];
+    let patterns: Vec<_> = patterns.iter().flatten().filter_map(|glob| Pattern::new(glob).ok()).collect();
+    path.ancestors().skip(1).any(|base| {
+        let rest = path.strip_prefix(base).unwrap_or(path).to_string_lossy().to_lowercase();
+        patterns.iter().any(|pattern| pattern.matches_with(&rest, options)) && is_anchor(base)
+    })
+}
+
+/// The files that a shell in `dir` would put in place of `word`.
+pub fn expand_glob(dir: &Path, word: &Path) -> Vec<PathBuf> {
+    let word = word.to_string_lossy();
+    if !word.contains(['*', '?', '[']) {
+        return Vec::new();
+    }
+    // Without `globstar`, bash reads `**` as `*`.
+    let pattern = Path::new(&Pattern::escape(&dir.to_string_lossy())).join(word.replace("**", "*"));
+    let is_hidden =
+        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let found = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
+    found.filter(|path| is_hidden(&pattern) || !is_hidden(path)).take(MAX_EXPANSIONS).collect()
+}

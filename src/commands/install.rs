@@ -1,15 +1,223 @@
-//! `install` and `uninstall`.
+//! `install` and `uninstall`: hookhail's hooks in one of Claude Code's settings files.
 
-use anyhow::{Result, bail};
-use hookhail_config::Environment;
+use std::path::Path;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, Result, anyhow, bail};
+use hookhail_channels::text::one_line;
+use hookhail_config::{Config, Environment, On, Places, Project, Scope};
 
-pub fn install(_args: Args, _env: &Environment) -> Result<bool> {
-    bail!("not built yet")
+use crate::registration::{
+    self, Form, Memory, Need, Registered, SettingsFile, Source, Version, entries, settings_path,
+};
+use crate::{hook, ui};
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// Edit .claude/settings.json, which the team shares, in place of your own settings
+    #[arg(long, conflicts_with = "local")]
+    project: bool,
+    /// Edit .claude/settings.local.json: only you, only this project
+    #[arg(long)]
+    local: bool,
+    /// Print the hooks as they would be, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Register for this version of Claude Code [default: ask the `claude` on PATH]
+    #[arg(long, value_name = "VERSION")]
+    claude_version: Option<Version>,
 }
 
-pub fn uninstall(_args: Args, _env: &Environment) -> Result<bool> {
-    bail!("not built yet")
+impl Args {
+    fn scope(&self) -> Scope {
+        match (self.project, self.local) {
+            (true, _) => Scope::Project,
+            (_, true) => Scope::Local,
+            _ => Scope::User,
+        }
+    }
+
+    fn open(&self, places: &Places, env: &Environment) -> Result<SettingsFile> {
+        let path = settings_path(self.scope(), places, env);
+        if self.project && path == settings_path(Scope::User, places, env) {
+            bail!("this is your home folder and no project. Go to the project, or leave --project out");
+        }
+        SettingsFile::open(path)
+    }
+}
+
+/// The flag that picks this scope's file, with its space.
+pub fn flag(scope: Scope) -> &'static str {
+    match scope {
+        Scope::User => "",
+        Scope::Project => " --project",
+        Scope::Local => " --local",
+    }
+}
+
+pub fn install(args: Args, env: &Environment) -> Result<bool> {
+    let (config, state) = super::load(env);
+    let version = match args.claude_version {
+        Some(version) => Some(version),
+        None => super::block_on(Version::installed(env))?,
+    };
+    register(&args, version, &config, env)?;
+    if !args.dry_run && !super::trust::offer(&config, &state, env)? {
+        let channels = config.channels(env, &state.approvals());
+        channels.unapproved.iter().for_each(|channel| ui::error(&hook::approval_hint(channel)));
+    }
+    Ok(true)
+}
+
+/// Edits the file, and says what it did.
+pub fn register(args: &Args, found: Option<Version>, config: &Config, env: &Environment) -> Result<()> {
+    let (places, scope) = (&config.places, args.scope());
+    let mut file = args.open(places, env)?;
+    let mut memory = Memory::read(places, &file.path);
+    if file.existed() {
+        memory.kept.extend(registration::empty_places(&file.settings));
+        memory.kept.sort();
+        memory.kept.dedup();
+    }
+    let version = found.unwrap_or(Version::LONG_KNOWN);
+    let version = if args.project { version.min(Version::LONG_KNOWN) } else { version };
+    let (needs, unknown): (Vec<_>, Vec<_>) =
+        needs(scope, config, &mut memory).into_iter().partition(|need| version.knows(need.event));
+    if needs.is_empty() {
+        bail!("Claude Code {version} has no hooks. Update it first");
+    }
+    let program = registration::this_program(env).context("this program cannot be found")?;
+    let form = match scope {
+        Scope::Project => Form::Shared,
+        _ if version.has_exec_form() => Form::Exec(program.clone()),
+        _ => Form::Shell(program.clone()),
+    };
+    registration::register(&mut file.settings, &needs, &form, &memory.kept)
+        .map_err(|cause| anyhow!("{}: {cause}. Correct it first", file.path.display()))?;
+    if args.dry_run {
+        preview(&file);
+    } else {
+        file.save()?;
+        let done = if file.is_changed() { "Registered" } else { "Already registered:" };
+        ui::say(format!("{} {} hooks in {}", ui::good(done), needs.len(), shown(&file.path)));
+        // The hooks work without either, so a read-only state folder only earns a remark.
+        let linked = if args.project { link(&program, places) } else { Ok(()) };
+        if let Err(error) = memory.write(places, &file.path).and(linked) {
+            ui::error(&format!("{error:#}"));
+        }
+    }
+    left_out(&unknown, found, version).iter().for_each(|remark| ui::error(remark));
+    config.problems().for_each(|problem| ui::error(&problem.to_string()));
+    if let Some(path) = Registered::find(places, env).disabled_by {
+        ui::error(&format!("`disableAllHooks` in {} stops every hook. Remove it.", path.display()));
+    }
+    Ok(())
+}
+
+/// A shared file gets only what the shared config needs. The user's file serves every project in which
+/// `install` has been run, and `memory` is brought up to date with those.
+fn needs(scope: Scope, config: &Config, memory: &mut Memory) -> Vec<Need> {
+    let mut wanted = entries_of(config, |layer| scope != Scope::Project || layer == Scope::Project);
+    if scope == Scope::User {
+        memory.projects.insert(config.places.project.root.clone());
+        memory.projects.retain(|root| {
+            let project = Project { root: root.clone(), main_checkout: None };
+            let config = Config::load(Places { project, ..config.places.clone() });
+            let added = entries_of(&config, |layer| layer != Scope::User);
+            wanted.extend(added.iter().cloned());
+            config.lost_guard() || registration::needs(&added) != registration::base_needs()
+        });
+    }
+    registration::needs(&wanted)
+}
+
+fn entries_of(config: &Config, counts: impl Fn(Scope) -> bool) -> Vec<On> {
+    entries(config).filter(|(layer, ..)| counts(*layer)).map(|(.., on)| on.clone()).collect()
+}
+
+fn left_out(unknown: &[Need], found: Option<Version>, assumed: Version) -> Option<String> {
+    let mut names: Vec<_> = unknown.iter().map(|need| need.event).collect();
+    names.dedup();
+    let names = names.join(", ");
+    match found {
+        _ if unknown.is_empty() => None,
+        None => Some(format!(
+            "no `claude` on PATH told its version, so {assumed} or later is assumed. Left out: {names}. \
+             `hookhail install --claude-version VERSION` registers what yours knows."
+        )),
+        Some(found) if found > assumed => Some(format!(
+            "shared settings name only what Claude Code {assumed} knows, as a teammate's may be old. \
+             Left out: {names}. `hookhail install --local` registers them for you."
+        )),
+        Some(found) => Some(format!(
+            "left out, as Claude Code {found} may not know them: {names}. Run `hookhail install` again after an update."
+        )),
+    }
+}
+
+/// Shared settings name no path, so they find a binary that is not on PATH through this link.
+#[cfg(unix)]
+fn link(program: &str, places: &Places) -> Result<()> {
+    let folder = registration::link_dir(places);
+    let make = || -> std::io::Result<()> {
+        crate::platform::create_private_dir(&folder)?;
+        if Path::new(program).starts_with(&folder) {
+            return Ok(());
+        }
+        let link =
+            tempfile::Builder::new().make_in(&folder, |path| std::os::unix::fs::symlink(program, path))?;
+        Ok(link.persist(folder.join("hookhail"))?)
+    };
+    make().with_context(|| format!("keep hookhail on PATH, as no link can be made in {}", folder.display()))
+}
+
+/// Making a link takes special rights on Windows.
+#[cfg(not(unix))]
+fn link(_program: &str, _places: &Places) -> Result<()> {
+    Ok(())
+}
+
+pub fn uninstall(args: Args, env: &Environment) -> Result<bool> {
+    let places = &Places::find(env);
+    let mut file = args.open(places, env)?;
+    let Memory { kept, .. } = Memory::read(places, &file.path);
+    registration::unregister(&mut file.settings, &kept);
+    if args.dry_run {
+        preview(&file);
+        return Ok(true);
+    }
+    if kept.contains(&String::new()) { file.save() } else { file.save_or_remove() }?;
+    let _ = Memory::default().write(places, &file.path);
+    let done = if file.is_changed() {
+        ui::good("Removed") + " the hooks from"
+    } else {
+        "No hooks to remove in".into()
+    };
+    ui::say(format!("{done} {}", shown(&file.path)));
+
+    let remaining = Registered::find(places, env).hooks;
+    let remaining = remaining.iter().map(|hook| match hook.source {
+        Source::Plugin => "the plugin still runs hookhail. Run `claude plugin uninstall hookhail`.".into(),
+        Source::Settings(scope) => {
+            let cure = match hook.is_handwritten() {
+                true => "Remove your own command there by hand".into(),
+                false => format!("Run `hookhail uninstall{}`", flag(scope)),
+            };
+            format!("{} still runs hookhail. {cure}.", settings_path(scope, places, env).display())
+        }
+    });
+    remaining.collect::<std::collections::BTreeSet<String>>().iter().for_each(|remark| ui::error(remark));
+    Ok(true)
+}
+
+/// Only the hooks are shown, as other settings can hold secrets.
+fn preview(file: &SettingsFile) {
+    let verdict = if file.is_changed() { "would have these hooks" } else { "would stay as it is" };
+    ui::error(&format!("{} {verdict}:", file.path.display()));
+    let _ = ui::json(
+        &serde_json::json!({ "hooks": file.settings.get("hooks").cloned().unwrap_or(serde_json::json!({})) }),
+    );
+}
+
+fn shown(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
 }

@@ -1,0 +1,121 @@
+//! The entry that makes Claude Code run hookhail: how it is written, and how it is known again.
+
+use std::path::{Path, PathBuf};
+
+use hookhail_config::{Environment, Places};
+use serde_json::{Value, json};
+
+/// The hook may wait on PermissionRequest for an answer from the phone.
+const ANSWER_TIMEOUT_SECONDS: u32 = 24 * 3600;
+
+const LAUNCH: &str = "command -v hookhail >/dev/null && exec hookhail hook";
+/// Cargo's folder and `link_dir`, as an editor starts Claude Code without the login shell's PATH.
+const WIDEN_PATH: &str =
+    r#"PATH="$PATH:$HOME/.cargo/bin:${XDG_STATE_HOME:-$HOME/.local/state}/hookhail/bin""#;
+const HINT: &str = concat!(
+    r#"grep -Eq '"source": ?"(clear|compact)"' || echo '{"systemMessage":"#,
+    r#""hookhail is not installed, so no alerts are sent. Install it to get them; nothing else needs it."}'"#,
+);
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    /// This program, started without a shell.
+    Exec(String),
+    /// This program, through the shell.
+    Shell(String),
+    /// Whichever `hookhail` the machine has, if any: for files that other people share.
+    Shared,
+}
+
+impl Form {
+    pub(super) fn handler(&self, event: &str) -> Value {
+        let mut handler = json!({ "type": "command", "command": self.command(event) });
+        if let Self::Exec(_) = self {
+            handler["args"] = json!(["hook"]);
+        }
+        if event == "PermissionRequest" {
+            handler["timeout"] = ANSWER_TIMEOUT_SECONDS.into();
+        }
+        handler
+    }
+
+    fn command(&self, event: &str) -> String {
+        match self {
+            Self::Exec(program) => program.clone(),
+            // Quoting fails only on a NUL byte, which no path has.
+            Self::Shell(program) => format!("{} hook", shlex::try_quote(program).unwrap_or_default()),
+            Self::Shared => {
+                // The event is read even so, or Claude Code would write a large one to a closed pipe.
+                let otherwise = if event == "SessionStart" { HINT } else { "cat >/dev/null" };
+                format!("{WIDEN_PATH}; {LAUNCH}; {otherwise}; exit 0")
+            }
+        }
+    }
+}
+
+/// How a handler in a settings file runs hookhail.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Runs {
+    /// Nothing but this program, which may be a bare name.
+    Program(String),
+    Shared,
+    /// Among other things, in a command that a person wrote. `install` leaves it alone.
+    Within,
+}
+
+pub(super) fn recognise(handler: &Value) -> Option<Runs> {
+    let command = handler["command"].as_str()?;
+    if command.starts_with("PATH=") && command.contains(LAUNCH) {
+        return Some(Runs::Shared);
+    }
+    let words: Vec<String> = match handler["args"].as_array() {
+        Some(args) => {
+            [command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(String::from).collect()
+        }
+        None => shlex::split(&command.replace(":\\", ":/").replace("\\hookhail", "/hookhail"))?,
+    };
+    match &words[..] {
+        [program] if is_hookhail(program) => Some(Runs::Program(program.clone())),
+        [program, word] if word == "hook" && (is_hookhail(program) || is_this_program(program)) => {
+            Some(Runs::Program(program.clone()))
+        }
+        _ => {
+            let is_call = |pair: &[String]| is_hookhail(&pair[0]) && pair[1].trim_end_matches(';') == "hook";
+            words.windows(2).any(is_call).then_some(Runs::Within)
+        }
+    }
+}
+
+fn is_hookhail(program: &str) -> bool {
+    matches!(program.rsplit(['/', '\\']).next(), Some("hookhail" | "hookhail.exe"))
+}
+
+/// The binary may have been given another name.
+fn is_this_program(program: &str) -> bool {
+    std::env::current_exe().is_ok_and(|this| is_same_file(&this, Path::new(program)))
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// The running binary. A link to it on PATH is preferred, as a package manager keeps that through upgrades.
+pub fn this_program(env: &Environment) -> std::io::Result<String> {
+    let this = std::env::current_exe()?;
+    let path = search_path("hookhail", env, &[]).filter(|found| is_same_file(found, &this)).unwrap_or(this);
+    let text = path.to_str().ok_or_else(|| std::io::Error::other("its path is not Unicode"))?;
+    // Git Bash, which runs commands on Windows, takes a backslash for an escape.
+    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.into() })
+}
+
+/// Where `Form::Shared` finds a link to a binary that is not on PATH.
+pub fn link_dir(places: &Places) -> PathBuf {
+    places.state_dir.join("bin")
+}
+
+/// Looks on PATH, and then in `also`. A relative entry is passed over, as it would name the project's files.
+pub fn search_path(name: &str, env: &Environment, also: &[PathBuf]) -> Option<PathBuf> {
+    let path = env.var("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain(also.iter().cloned()).filter(|dir| dir.is_absolute());
+    which::which_in(name, Some(std::env::join_paths(folders).ok()?), &env.working_dir).ok()
+}

@@ -1,15 +1,96 @@
-//! Applies the `[[guard]]`s.
+//! Applies the `[[guard]]`s: refuses a tool call, or warns when a session starts.
 
-use hookhail_config::{Config, Environment};
+mod files;
+mod hearing;
+
+use std::cell::LazyCell;
+use std::path::Path;
+
+use files::{Disk, Touched};
+use hookhail_config::{CommandPattern, Config, Environment, Guard, Target};
 
 use crate::claude::Event;
+use crate::danger::{self, Shell};
 
-/// Why this PreToolUse call is refused, if it is.
-pub fn refusal(_config: &Config, _event: &Event, _env: &Environment) -> Option<String> {
-    None
+const UNCHECKED: &str = "The command is too long or too deeply nested to check: split it up.";
+
+/// One tool call, as far as some guard has asked about it.
+struct Call<'a> {
+    disk: &'a Disk<'a>,
+    shell: Option<&'a Shell>,
+    /// `None` if the command could not be read to its end.
+    touched: &'a dyn Fn() -> Option<&'a [Touched]>,
+}
+
+/// Why this PreToolUse call is refused, if it is. The text quotes nothing of the call, which may hold a secret.
+pub fn refusal(config: &Config, event: &Event, env: &Environment) -> Option<String> {
+    let mut guards = in_force(config, event, env).peekable();
+    guards.peek()?;
+    let tool = event.tool()?;
+    let shell = Shell::of(&tool);
+    let disk = Disk::new(&config.places, env, &event.fields.text("cwd"));
+    let touched = LazyCell::new(|| match &shell {
+        Some(shell) => disk.written_by(shell),
+        None => disk.named_by(&tool),
+    });
+    let call = Call { disk: &disk, shell: shell.as_ref(), touched: &|| touched.as_deref() };
+    guards.find_map(|guard| {
+        let detail = call.offence(guard, &config.places.project.root)?;
+        Some(format!("Refused by a hookhail guard: {} {detail}", guard.reason).trim_end().to_owned())
+    })
 }
 
 /// What the user should be told of the guards on this event. Each text is shown once in a session.
-pub fn warnings(_config: &Config, _event: &Event, _env: &Environment) -> Vec<String> {
-    Vec::new()
+pub fn warnings(config: &Config, event: &Event, env: &Environment) -> Vec<String> {
+    let unmet = in_force(config, event, env).filter(|guard| !has_file(guard, &config.places.project.root));
+    let mut warnings: Vec<_> = unmet.map(|guard| guard.reason.clone()).collect();
+    warnings.extend(hearing::unheard(config, event, env));
+    warnings
+}
+
+/// The guards for this event that no variable lifts.
+fn in_force<'a>(config: &'a Config, event: &Event, env: &Environment) -> impl Iterator<Item = &'a Guard> {
+    let guards = config.guards().map(|(_, guard)| &guard.value);
+    guards
+        .filter(|guard| guard.is_on(event.name, &event.subject))
+        .filter(|guard| !guard.unless_env.as_ref().is_some_and(|name| env.has(name)))
+}
+
+fn has_file(guard: &Guard, folder: &Path) -> bool {
+    guard.unless_file.as_ref().is_some_and(|name| folder.join(name).exists())
+}
+
+impl Call<'_> {
+    /// If the guard refuses this call: what Claude is told after the guard's reason, which may be nothing.
+    fn offence(&self, guard: &Guard, project: &Path) -> Option<String> {
+        let detail = match &guard.target {
+            Target::Paths(patterns) => {
+                let Some(touched) = (self.touched)() else { return Some(UNCHECKED.into()) };
+                let is_lifted =
+                    |file: &Touched| file.path.parent().is_some_and(|beside| has_file(guard, beside));
+                let is_refused =
+                    touched.iter().any(|file| self.disk.is_named(file, patterns) && !is_lifted(file));
+                return is_refused.then(String::new);
+            }
+            Target::Every => String::new(),
+            Target::Commands(patterns) => offending_command(self.shell?, patterns)?.into(),
+            Target::Dangerous => match danger::marks_in(self.shell?).as_slice() {
+                [] => return None,
+                [danger::UNCHECKED] => UNCHECKED.into(),
+                marks => format!("Found: {}.", marks.join(", ")),
+            },
+        };
+        (!has_file(guard, project)).then_some(detail)
+    }
+}
+
+fn offending_command(shell: &Shell, patterns: &[String]) -> Option<&'static str> {
+    let patterns = patterns.iter().map(|text| CommandPattern(text));
+    let suspects: Vec<_> = patterns.filter(|pattern| pattern.may_match(&shell.glance)).collect();
+    let script = (!suspects.is_empty()).then(|| shell.script())?;
+    if script.commands.iter().any(|command| suspects.iter().any(|pattern| command.fits(*pattern))) {
+        Some("")
+    } else {
+        (!script.is_whole).then_some(UNCHECKED)
+    }
 }

@@ -1,0 +1,76 @@
+//! The files that a command's own words say it will change.
+
+use hookhail_config::data::PROGRAMS;
+use hookhail_config::{CommandPattern, Glance};
+
+use super::command::{Command, has_letter, is_option};
+
+const WRITERS: [&str; 4] =
+    ["writers of every operand", "writers of the last operand", "writers with -i", "removers"];
+
+#[derive(Debug, Default)]
+pub struct Written<'a> {
+    pub path: &'a str,
+    /// What `cp` or `mv` puts inside `path`, if that is a folder.
+    pub sources: Vec<&'a str>,
+    /// Whatever is below it goes too.
+    pub is_removed: bool,
+}
+
+/// False only if no command in the text has anything `written` but `/dev/null`.
+pub fn may_write(glance: &Glance) -> bool {
+    let is_to_file = |after: &str| {
+        let is_copy = after.strip_prefix('&').is_some_and(|rest| rest.starts_with(['1', '2', '-']));
+        !is_copy && !after.trim_start().starts_with("/dev/null")
+    };
+    let mut writers = PROGRAMS.sections().filter(|section| WRITERS.contains(&section.heading));
+    glance.text().split('>').skip(1).any(is_to_file)
+        || glance.has_program("dd")
+        || writers.any(|section| section.words().any(|program| glance.has_program(program)))
+}
+
+impl Command {
+    pub fn written(&self) -> Vec<Written<'_>> {
+        let at = |path| Written { path, ..Written::default() };
+        let [every, last, in_place, removers] = WRITERS.map(|kind| self.is_one_of(kind));
+        let mut operands: Vec<_> = self.operands().collect();
+        let mut written: Vec<_> = self.redirects.iter().map(|path| at(path.as_str())).collect();
+        if last && let Some(path) = self.take_destination(&mut operands) {
+            written.push(Written { sources: operands.clone(), ..at(path) });
+        }
+        if every || removers {
+            written.extend(operands.into_iter().map(|path| Written { is_removed: removers, ..at(path) }));
+        } else if in_place && self.fits(CommandPattern("* -i|-i*|-pi*|--in-place")) {
+            written.extend(self.edited_in_place().into_iter().map(at));
+        } else if self.program == "dd" {
+            written.extend(operands.into_iter().filter_map(|operand| operand.strip_prefix("of=")).map(at));
+        }
+        written
+    }
+
+    fn take_destination<'a>(&'a self, operands: &mut Vec<&'a str>) -> Option<&'a str> {
+        match self.arguments.windows(2).find(|pair| pair[0] == "-t") {
+            Some(pair) => {
+                operands.retain(|operand| *operand != pair[1]);
+                Some(&pair[1])
+            }
+            None if operands.len() > 1 => operands.pop(),
+            None => None,
+        }
+    }
+
+    /// The operands but the script, which follows `-e` or `-f`, or else comes first.
+    fn edited_in_place(&self) -> Vec<&str> {
+        let names_script = |word: &str| has_letter(word, 'e') && word.ends_with('e') || word == "-f";
+        let (mut files, mut has_script) = (Vec::new(), false);
+        let mut arguments = self.arguments.iter();
+        while let Some(argument) = arguments.next() {
+            if names_script(argument) {
+                has_script = arguments.next().is_some();
+            } else if !is_option(argument) && !argument.is_empty() {
+                files.push(argument.as_str());
+            }
+        }
+        files.into_iter().skip(usize::from(!has_script)).collect()
+    }
+}

@@ -1,0 +1,52 @@
+//! Danger marks, guards, `stats` and `allow`, through the binary. No command here is ever run.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod commands;
+mod files;
+mod marks;
+mod reports;
+
+use serde_json::{Value, json};
+use support::{Ran, Sandbox, payload, with};
+
+fn guarded(config: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/.claude/hookhail.toml", config);
+    sandbox
+}
+
+fn call(event: &str, tool: &str, input: Value) -> Value {
+    with(payload(&format!("{event}-bash")), json!({ "tool_name": tool, "tool_input": input }))
+}
+
+fn reason(ran: &Ran) -> Option<String> {
+    assert_eq!(ran.code, 0);
+    let output = &ran.json()["hookSpecificOutput"];
+    assert!(output.is_null() || output["permissionDecision"] == "deny", "a guard only refuses: {ran:?}");
+    output["permissionDecisionReason"].as_str().map(String::from)
+}
+
+impl Sandbox {
+    /// What Claude is told, if the call is refused.
+    fn refusal(&self, tool: &str, input: Value) -> Option<String> {
+        reason(&self.claude("one").send(&call("PreToolUse", tool, input)))
+    }
+
+    fn refusal_of_command(&self, command: &str) -> Option<String> {
+        self.refusal("Bash", json!({ "command": command }))
+    }
+
+    fn refuses_write(&self, path: &str) -> bool {
+        self.refusal("Write", json!({ "file_path": path, "content": "" })).is_some()
+    }
+
+    #[track_caller]
+    fn assert_commands(&self, refused: &[&str], let_through: &[&str]) {
+        let is_refused = |command: &&&str| self.refusal_of_command(command).is_some();
+        let missed: Vec<_> = refused.iter().filter(|command| !is_refused(command)).collect();
+        let stopped: Vec<_> = let_through.iter().filter(is_refused).collect();
+        assert!(missed.is_empty() && stopped.is_empty(), "missed: {missed:#?}\nstopped: {stopped:#?}");
+    }
+}

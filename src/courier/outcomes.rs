@@ -52,7 +52,7 @@ impl Dispatcher {
     }
 
     /// No click can come any more on what this errand sent.
-    pub(super) fn clicks_ended(&mut self, errand: &Errand) {
+    pub fn clicks_ended(&mut self, errand: &Errand) {
         let (name, index) = &errand.members[0];
         if let Some(job) = self.jobs.get_mut(name) {
             job.deliveries[*index].clickable = false;

@@ -1,0 +1,6 @@
+//! The real hook and dispatcher, on real files, with a simulated clock and no network.
+
+mod clocks;
+mod interleaving;
+mod simulation;
+mod timelines;

@@ -1,0 +1,190 @@
+//! One machine with a desktop and a phone. Requests are recorded and answered in no time.
+
+use std::path::PathBuf;
+use std::time::{Duration, UNIX_EPOCH};
+
+use hookhail::claude::Event;
+use hookhail::clock::Millis;
+use hookhail::courier::{Context, Dispatcher, Done, Task};
+use hookhail::state::State;
+use hookhail_channels::{Alert, Failure, Receipt};
+use hookhail_config::Environment;
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+
+/// 2026-03-28 12:00 UTC, the day before Europe's clocks go forward.
+pub const START: Millis = 1_774_699_200_000;
+const BERLIN: &str = "CET-1CEST,M3.5.0,M10.5.0/3";
+
+#[derive(Clone, Debug)]
+pub struct Sent {
+    pub channel: String,
+    /// Since `START`.
+    pub at: Millis,
+    pub alert: Alert,
+    pub withdrawn_at: Option<Millis>,
+}
+
+pub struct Simulation {
+    home: tempfile::TempDir,
+    dispatcher: Dispatcher,
+    pub state: State,
+    pub now: Millis,
+    pub attended: bool,
+    pub sent: Vec<Sent>,
+    /// How the phone's server fails, while it does.
+    pub fault: Option<Failure>,
+    pub attempts: usize,
+}
+
+impl Simulation {
+    pub fn new(config: &str) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join(".config/hookhail");
+        std::fs::create_dir_all(&folder).unwrap();
+        let phone =
+            "[channels.phone]\ntype = 'ntfy'\nserver = 'http://127.0.0.1:9'\ntopic = 'simulated-topic'";
+        std::fs::write(folder.join("config.toml"), format!("{config}\n{phone}")).unwrap();
+        let state = State::at(home.path().join(".local/state/hookhail"));
+        let context = Context::of(&Environment::fixed(home.path(), &[("DISPLAY", ":0")]));
+        let dispatcher = Dispatcher::new(state.clone(), &context.id, || TimeZone::posix(BERLIN).unwrap());
+        Self {
+            home,
+            dispatcher,
+            state,
+            now: START,
+            attended: true,
+            sent: Vec::new(),
+            fault: None,
+            attempts: 0,
+        }
+    }
+
+    /// Each session has a folder of its own, as all of them share this process's id.
+    fn claude_dir(&self, session: &str) -> PathBuf {
+        self.home.path().join(session)
+    }
+
+    pub fn event(&mut self, session: &str, payload: &Value) {
+        let (home, claude_dir) = (self.home.path().to_str().unwrap(), self.claude_dir(session));
+        let env = Environment::fixed(
+            home,
+            &[
+                ("HOME", home),
+                ("USERPROFILE", home),
+                ("DISPLAY", ":0"),
+                ("CLAUDE_PROJECT_DIR", "shop"),
+                ("CLAUDE_CONFIG_DIR", claude_dir.to_str().unwrap()),
+                ("CLAUDE_PID", &std::process::id().to_string()),
+                ("CLAUDE_CODE_ENTRYPOINT", if self.attended { "cli" } else { "sdk-cli" }),
+            ],
+        );
+        let mut payload = payload.clone();
+        payload["session_id"] = session.into();
+        if let Some(event) = Event::parse(&payload.to_string()).unwrap() {
+            hookhail::hook::handle(&event, &env, self.now);
+        }
+        self.dispatcher.collect(self.now);
+        self.step();
+    }
+
+    pub fn status(&self, session: &str, status: &str) {
+        let folder = self.claude_dir(session).join("sessions");
+        std::fs::create_dir_all(&folder).unwrap();
+        let file = std::fs::File::create(folder.join(format!("{}.json", std::process::id()))).unwrap();
+        serde_json::to_writer(
+            &file,
+            &json!({ "sessionId": session, "status": status, "statusUpdatedAt": self.now }),
+        )
+        .unwrap();
+        file.set_modified(UNIX_EPOCH + Duration::from_millis(self.now)).unwrap();
+    }
+
+    /// Runs the courier, at the pace that it asks for, until this time since `START`.
+    pub fn run_to(&mut self, time: Millis) {
+        while !self.dispatcher.is_idle() && self.now + self.dispatcher.next_step_in() <= START + time {
+            self.now += self.dispatcher.next_step_in();
+            self.step();
+        }
+        self.now = START + time;
+    }
+
+    /// Goes there in strides, for spans of hours. One stride is a sleep or a jump of the clock.
+    pub fn stride_to(&mut self, time: Millis, stride: Millis) {
+        while self.now != START + time {
+            self.now = self.now.saturating_add(stride).min(START + time);
+            self.step();
+        }
+    }
+
+    pub fn step(&mut self) {
+        let errands = self.dispatcher.step(self.now);
+        for errand in &errands {
+            let at = self.now.saturating_sub(START);
+            let fault = self.fault.clone().filter(|_| errand.channel == "phone");
+            self.attempts += usize::from(errand.channel == "phone");
+            match (&fault, &errand.task) {
+                (Some(_), _) => {}
+                (None, Task::Send) => {
+                    self.sent.push(Sent {
+                        channel: errand.channel.clone(),
+                        at,
+                        alert: errand.alert.clone(),
+                        withdrawn_at: None,
+                    });
+                }
+                (None, Task::Withdraw { receipt, .. }) => {
+                    let sent = &mut self.sent[receipt.message.parse::<usize>().unwrap()];
+                    assert_eq!(sent.withdrawn_at.replace(at), None, "withdrawn twice");
+                }
+            }
+            let receipt = Receipt::of(self.sent.len().saturating_sub(1).to_string());
+            self.dispatcher.finish(errand, &fault.map_or(Done::Succeeded(receipt), Done::Failed), self.now);
+            self.dispatcher.clicks_ended(errand);
+        }
+        if !errands.is_empty() {
+            self.step();
+        }
+    }
+
+    pub fn on(&self, channel: &str) -> Vec<&Sent> {
+        self.sent.iter().filter(|sent| sent.channel == channel).collect()
+    }
+
+    /// The kinds of a channel's alerts, in order. `~` marks one that was withdrawn.
+    pub fn summary(&self, channel: &str) -> String {
+        let word = |sent: &&Sent| {
+            format!("{:?}{}", sent.alert.kind, if sent.withdrawn_at.is_some() { "~" } else { "" })
+        };
+        self.on(channel).iter().map(word).collect::<Vec<_>>().join(" ").to_lowercase()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.dispatcher.is_idle() && self.state.job_names().next().is_none()
+    }
+}
+
+pub fn prompt() -> Value {
+    json!({ "hook_event_name": "UserPromptSubmit", "prompt": "go" })
+}
+
+pub fn request(command: &str) -> Value {
+    json!({ "hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": { "command": command } })
+}
+
+pub fn result(command: &str) -> Value {
+    json!({ "hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": { "command": command } })
+}
+
+pub fn notification(kind: &str, message: &str) -> Value {
+    json!({ "hook_event_name": "Notification", "notification_type": kind, "message": message })
+}
+
+pub fn stop(reply: &str) -> Value {
+    json!({ "hook_event_name": "Stop", "last_assistant_message": reply, "background_tasks": [] })
+}
+
+pub fn by_subagent(mut payload: Value) -> Value {
+    (payload["agent_id"], payload["agent_type"]) = ("helper".into(), "Explore".into());
+    payload
+}

@@ -1,23 +1,26 @@
 //! Turns one channel's table, or its well-known variables, into a checked destination.
 
+use hookhail_channels::text::{hide, one_line};
 use hookhail_channels::{Connection, Destination, Invalid, Spec};
 use serde_json::{Map, Value};
 
 use crate::document::Table;
 use crate::dotenv::DotEnv;
+use crate::mask::is_secret_name;
 use crate::{Environment, Location, Problem, fingerprint};
 
-/// How deep `${A}` in a `.env` may refer to further variables, and how long the result may grow.
+/// How deep `${A}` in a `.env` may refer to further variables, and how many one channel may use in all.
 const MAX_DEPTH: u8 = 3;
-const MAX_VALUE_BYTES: usize = 64 * 1024;
+const MAX_VARIABLES: usize = 32;
 
 /// A variable that went into a destination.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Variable {
     pub name: String,
     /// The setting that it fills.
     pub key: String,
     pub location: Location,
+    value: String,
 }
 
 /// A channel whose settings are complete and valid.
@@ -39,10 +42,21 @@ impl Defined {
         fingerprint(&format!("{}\n{settings}", self.destination.kind))
     }
 
+    /// Its host, program or path. A cloned file can put a secret variable into a host name.
+    pub fn address(&self) -> String {
+        let secret = self.variables.iter().filter(|var| is_secret_name(&var.name));
+        let values: Vec<_> = secret.flat_map(|var| [var.value.clone(), var.value.to_lowercase()]).collect();
+        // A URL's host ends at the first slash.
+        let starts =
+            values.iter().filter_map(|value| value.split('/').next()).filter(|start| start.len() >= 8);
+        one_line(&hide(&self.connection.channel.address(), starts))
+    }
+
     /// Where to change it: `SLACK_WEBHOOK_URL in /home/dev/shop/.env:3`.
     pub fn source(&self) -> String {
-        let variables: Vec<_> =
+        let mut variables: Vec<_> =
             self.variables.iter().map(|var| format!("{} in {}", var.name, var.location)).collect();
+        variables.dedup();
         if variables.is_empty() { self.location.to_string() } else { variables.join(", ") }
     }
 }
@@ -72,17 +86,18 @@ impl Variables<'_> {
             (None, Some(value)) => (value, Location::Environment),
             (None, None) => return Ok(None),
         };
-        let variable = Variable { name: name.into(), key: filling.key.into(), location };
-        if !filling.used.contains(&variable) {
-            filling.used.push(variable);
-        }
+        filling.used.push(Variable {
+            name: name.into(),
+            key: filling.key.into(),
+            location,
+            value: value.clone(),
+        });
         Ok(Some(value))
     }
 
     fn fill(self, text: &str, depth: u8, filling: &mut Filling) -> Result<String, Problem> {
         let (mut filled, mut rest) = (String::new(), text);
-        for count in 0.. {
-            let Some((before, after)) = rest.split_once("${") else { break };
+        while let Some((before, after)) = rest.split_once("${") {
             let location = filling.location.clone();
             let is_name = |name: &str| name.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
             let Some((name, after)) = after.split_once('}').filter(|(name, _)| is_name(name)) else {
@@ -92,8 +107,12 @@ impl Variables<'_> {
                     "Write ${NAME}",
                 ));
             };
-            if count >= 8 || filled.len() > MAX_VALUE_BYTES {
-                return Err(Problem::new(location, "a value has over 8 variables or 64 KiB", "Shorten it"));
+            if filling.used.len() >= MAX_VARIABLES {
+                return Err(Problem::new(
+                    location,
+                    "it has more than the limit of 32 variables",
+                    "Use fewer",
+                ));
             }
             let name = name.trim();
             let value =

@@ -3,17 +3,29 @@
 //! dotenvy is given one line at a time: it would let a stray quote swallow the rest of the file.
 //! Its errors hold the line's text, so they are never kept.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::{Location, Problem, read_text};
 
 /// Stands in for `$` while dotenvy parses, which would otherwise turn `pa$word` into `pa`.
 const DOLLAR: char = '\u{E000}';
+const MAX_USED_LINE_BYTES: usize = 8 * 1024;
+
+/// A line that sets something, not yet parsed.
+struct Line {
+    number: usize,
+    name: String,
+    text: String,
+}
 
 #[derive(Default)]
 pub(crate) struct DotEnv {
     path: PathBuf,
-    text: String,
+    /// The line in force for each name, in capitals.
+    lines: BTreeMap<String, Line>,
+    /// Lines that a later one overrides. Their values are secrets all the same.
+    overridden: Vec<Line>,
 }
 
 pub(crate) struct Found {
@@ -24,39 +36,40 @@ pub(crate) struct Found {
 }
 
 impl DotEnv {
+    /// The last line for a name wins, as in a shell, so `echo NAME=… >> .env` does what it seems to.
     pub fn read(path: &Path, problems: &mut Vec<Problem>) -> Self {
         let text = read_text(path).map_err(|error| problems.push(Problem::unreadable(path, &error)));
-        Self { path: path.into(), text: text.ok().flatten().unwrap_or_default() }
+        let text = text.ok().flatten().unwrap_or_default();
+        let mut file = Self { path: path.into(), ..Self::default() };
+        for (text, number) in text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..) {
+            if let Some(name) = name_set_by(text) {
+                let line = Line { number, name: name.into(), text: text.into() };
+                file.overridden.extend(file.lines.insert(name.to_ascii_uppercase(), line));
+            }
+        }
+        file
     }
 
     pub fn location(&self) -> Location {
         Location::File { path: self.path.clone(), line: None }
     }
 
-    /// Each line that sets something: its number, the name, and the line.
-    fn assignments(&self) -> impl Iterator<Item = (usize, &str, &str)> {
-        let lines = self.text.lines().flat_map(|line| line.split('\r')).map(str::trim).zip(1..);
-        lines.filter(|(line, _)| !line.starts_with('#')).filter_map(|(line, number)| {
-            // Looser than dotenvy, so that `NAME: value` and `set NAME=value` get a message.
-            let line_start = line.strip_prefix("$env:").unwrap_or(line);
-            let name = line_start.split(['=', ':']).next()?.split_whitespace().last()?;
-            Some((number, name.trim_matches(['"', '\'']), line))
-        })
-    }
-
-    /// The last line for `name` wins, as in a shell, so `echo NAME=… >> .env` does what it seems to.
     /// An empty value counts as not set.
     pub fn get(&self, name: &str) -> Result<Option<Found>, Problem> {
-        let lines = self.assignments().filter(|(_, found, _)| found.eq_ignore_ascii_case(name));
-        let Some((number, _, line)) = lines.max_by_key(|(_, found, _)| *found == name) else {
-            return Ok(None);
-        };
-        let location = Location::at(&self.path, number);
+        let Some(line) = self.lines.get(&name.to_ascii_uppercase()) else { return Ok(None) };
+        let location = Location::at(&self.path, line.number);
+        if line.text.len() > MAX_USED_LINE_BYTES {
+            return Err(Problem::new(
+                location,
+                format!("{name} is longer than the limit of 8 KiB"),
+                "Shorten it",
+            ));
+        }
         let refuse = |cause: &str| {
             Problem::new(location.clone(), format!("{name} {cause}"), format!("Write it as {name}='value'"))
         };
         let value =
-            parse(line).ok_or_else(|| refuse("cannot be read, often for a space or a stray quote"))?;
+            parse(&line.text).ok_or_else(|| refuse("cannot be read, often for a space or a stray quote"))?;
         if value.split(DOLLAR).skip(1).any(|rest| !rest.starts_with('{')) {
             return Err(refuse("has a `$`, which may be text or a variable"));
         }
@@ -67,11 +80,20 @@ impl DotEnv {
 
     /// The values under names for which `wanted` holds, as well as they can be read.
     pub fn values(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = String> {
-        self.assignments().filter(move |(_, name, _)| wanted(name)).filter_map(|(.., line)| {
-            let as_written = || Some(line.split_once('=')?.1.trim().trim_matches(['"', '\'']).to_owned());
-            parse(line).map(|value| value.replace(DOLLAR, "$")).or_else(as_written)
-        })
+        self.lines.values().chain(&self.overridden).filter(move |line| wanted(&line.name)).filter_map(
+            |line| {
+                let as_written =
+                    || Some(line.text.split_once('=')?.1.trim().trim_matches(['"', '\'']).to_owned());
+                parse(&line.text).map(|value| value.replace(DOLLAR, "$")).or_else(as_written)
+            },
+        )
     }
+}
+
+/// Looser than dotenvy, so that `NAME: value` and `set NAME=value` get a message.
+fn name_set_by(line: &str) -> Option<&str> {
+    let line = Some(line.strip_prefix("$env:").unwrap_or(line)).filter(|line| !line.starts_with('#'))?;
+    Some(line.split(['=', ':']).next()?.split_whitespace().last()?.trim_matches(['"', '\'']))
 }
 
 fn parse(line: &str) -> Option<String> {

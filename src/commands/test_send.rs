@@ -212,7 +212,7 @@ impl Trial {
         let alert = planned.map(|planned| &planned.delivery.alert);
         Self {
             entry: Entry::new(name, outcome, reason),
-            address: planned.map(|planned| planned.channel.connection.channel.address()).unwrap_or_default(),
+            address: planned.map(|planned| planned.channel.address()).unwrap_or_default(),
             millis,
             title: alert.map(|alert| alert.title.clone()).unwrap_or_default(),
             text: alert.map(Alert::text).unwrap_or_default(),

@@ -1,7 +1,6 @@
 //! `trust`: approves the destinations that a project's files or the environment name.
 
 use anyhow::{Context, Result};
-use hookhail_channels::text::one_line;
 use hookhail_config::{Config, Defined, Environment};
 
 use crate::state::State;
@@ -69,7 +68,7 @@ fn cannot_store(state: &State) -> String {
 
 fn show(channels: &[&Defined]) {
     let row = |channel: &&Defined| {
-        let address = one_line(&channel.connection.channel.address());
+        let address = channel.address();
         vec![
             format!("  {}", ui::strong(&channel.name)),
             channel.destination.kind.clone(),

@@ -100,7 +100,7 @@ pub fn handle(event: &Event, env: &Environment, now: Millis) -> Handled {
     let needs_session = may_alert
         || messages::has_config_news(&heard)
         || match heard.signal {
-            Signal::Other => false,
+            Signal::Other => event.name == "SubagentStop",
             Signal::ToolResult { .. } | Signal::BatchEnd { .. } => {
                 state.session(&key).is_some_and(|session| session.is_concerned(&heard.signal))
             }

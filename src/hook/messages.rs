@@ -14,7 +14,7 @@ pub fn approval_hint(channel: &Defined) -> String {
     format!(
         "channel `{}` ({}, from {}) is not approved, so it gets no alerts. Run `hookhail trust` in this project to use it.",
         channel.name,
-        channel.connection.channel.address(),
+        channel.address(),
         channel.source(),
     )
 }

@@ -3,4 +3,21 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod answers;
+mod commands;
+mod config;
+mod delivery;
+mod env_file;
 mod input;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(target_os = "linux")]
+mod network;
+mod one_alert;
+#[cfg(target_os = "linux")]
+mod reliability;
+mod routes;
+#[cfg(target_os = "linux")]
+mod secrets;
+mod stored;
+mod trust;

@@ -48,7 +48,7 @@ impl Server {
     /// A config table for an ntfy channel on this server.
     pub fn ntfy_table(&self, name: &str) -> String {
         format!(
-            "[channels.{name}]\ntype = 'ntfy'\nserver = '{}'\ntopic = '{name}-Zq7wX2pL9vB4nR8t'\n",
+            "[channels.{name}]\ntype = 'ntfy'\nserver = '{}'\ntopic = '{name}-Zq7wX2pL9vB4nR8tK3mD6hJ1'\n",
             self.url()
         )
     }

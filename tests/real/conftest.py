@@ -11,6 +11,7 @@ from rig.inbox import Inbox
 from rig.isolation import restart_isolated
 from rig.model import Model
 from rig.ntfy import Ntfy
+from rig.telegram import Telegram
 from rig.webhooks import Discord, Slack
 
 
@@ -79,4 +80,10 @@ def slack():
 @pytest.fixture
 def discord():
     with closing(Discord()) as server:
+        yield server
+
+
+@pytest.fixture
+def telegram():
+    with closing(Telegram()) as server:
         yield server

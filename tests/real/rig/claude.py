@@ -40,6 +40,10 @@ class Session:
         """Everything written to the terminal, escape sequences included."""
         return self._raw.read_text(errors="replace")
 
+    def notifications(self) -> list[str]:
+        """The text of each OSC 9 notification so far. With a leading digit it would be another command."""
+        return re.findall("\x1b]9;([^0-9][^\x07]*)\x07", self.raw_output())
+
     def status(self) -> Json:
         """Claude Code's status file, or nothing while it is being rewritten."""
         try:
@@ -70,13 +74,15 @@ class Session:
         time.sleep(1)
         return opened_at
 
-    def press(self, *keys: str) -> None:
-        """Takes tmux's key names, such as Enter, Escape, Down and C-u."""
+    def press(self, *keys: str) -> float:
+        """Takes tmux's key names, such as Enter, Escape, Down and C-u. Returns the Unix time of the press."""
+        pressed_at = time.time()
         self.tmux("send-keys", *keys)
+        return pressed_at
 
-    def choose(self, label: str) -> None:
+    def choose(self, label: str) -> float:
         """Presses the number of the dialog's first option that starts with `label`."""
-        self.press(re.findall(rf"(\d)\. {re.escape(label)}", self.screen())[0])
+        return self.press(re.findall(rf"(\d)\. {re.escape(label)}", self.screen())[0])
 
     def say(self, text: str) -> None:
         """Types a prompt or a slash command, and submits it."""

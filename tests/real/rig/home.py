@@ -74,6 +74,11 @@ class Home:
         before = json.loads(self.settings.read_text()) if self.settings.exists() else {}
         self.settings.write_text(json.dumps(before | settings))
 
+    def register_by_hand(self, *events: str) -> None:
+        """Registers the hook for these events alone, in shell form, as people do without `install`."""
+        entry = [{"hooks": [{"type": "command", "command": "hookhail hook"}]}]
+        self.add_settings({"hooks": dict.fromkeys(events, entry)})
+
     def run(
         self, *command: str | Path, env: Variables | None = None, stdin: str = "", check: bool = True
     ) -> subprocess.CompletedProcess[str]:
@@ -123,7 +128,7 @@ class Home:
         return [pid for pid, command in self.processes().items() if "courier" in command[1:2]]
 
     def wait_until_quiet(self) -> None:
-        """Returns once no courier runs, so that nothing is held or on its way."""
+        """Returns once no courier runs, so nothing is held or on its way. A desktop alert keeps one."""
         wait_for("the courier to leave", lambda: not self.couriers())
 
     def close(self) -> None:

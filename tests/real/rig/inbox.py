@@ -1,10 +1,13 @@
 """What a person sees at a destination, in one shape for all of them."""
 
 import json
+import re
 import time
 from dataclasses import dataclass, field
 
 from .waiting import PATIENCE, wait_for
+
+NO_GRACE = 'grace = "0s"'
 
 
 @dataclass
@@ -27,6 +30,10 @@ class Inbox:
 
     def titles(self) -> list[str]:
         return [alert.title for alert in self.alerts]
+
+    def headlines(self) -> list[str]:
+        """What each title says, without its place, emoji and markup."""
+        return [re.sub(r"^\W+", "", title.split(" \u00b7 ")[0]) for title in self.titles()]
 
     def wait_for(self, *words: str, timeout: float = PATIENCE) -> Alert:
         """The first alert that holds all of `words`."""

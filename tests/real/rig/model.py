@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -117,6 +118,8 @@ def event_stream(message: Json) -> str:
 class Model(MockServer):
     def __init__(self) -> None:
         self.requests: list[Json] = []
+        # The Unix time at which the model first heard of each tool call's result.
+        self.heard_at: list[float] = []
         self._scripts: dict[str, tuple[Step, ...]] = {}
         super().__init__()
 
@@ -152,6 +155,7 @@ class Model(MockServer):
         if request.path != "/v1/messages":
             return Response(200, {"input_tokens": 10})
         self.requests.append(request.body)
+        self.heard_at += [time.time()] * (len(self.tool_results()) - len(self.heard_at))
         step = self._next_step(request.body)
         while callable(step):
             step = step(request.body)

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import select
+import socket
 import threading
 from dataclasses import dataclass
 from email.message import Message
@@ -18,6 +20,11 @@ class Request:
     query: str
     headers: Message
     body: Json
+    connection: socket.socket
+
+    def is_connected(self) -> bool:
+        """A client that has sent its request makes the socket readable only by leaving."""
+        return not select.select([self.connection], [], [], 0)[0]
 
 
 @dataclass
@@ -40,7 +47,10 @@ class MockServer:
             def serve(self) -> None:
                 path, _, query = self.path.partition("?")
                 sent = self.rfile.read(int(self.headers.get("content-length", 0)))
-                response = answer(Request(self.command, path, query, self.headers, json.loads(sent or "{}")))
+                arguments = json.loads(sent or "{}")
+                response = answer(
+                    Request(self.command, path, query, self.headers, arguments, self.connection)
+                )
                 body = (
                     response.body if isinstance(response.body, str) else json.dumps(response.body)
                 ).encode()

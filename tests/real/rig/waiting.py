@@ -16,3 +16,8 @@ def wait_for(what: str, find: Callable[[], Found | None], timeout: float = PATIE
             raise TimeoutError(f"waited {timeout:.0f} s for {what}")
         time.sleep(0.1)
     return found
+
+
+def milliseconds(start: float, end: float) -> str:
+    """A latency between two Unix times, for `record_property`."""
+    return f"{(end - start) * 1000:.0f} ms"

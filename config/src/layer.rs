@@ -75,7 +75,8 @@ impl Layer {
                 };
             }
         };
-        for (key, value) in &entries {
+        // There are eight keys, so a file with this many has messages enough.
+        for (key, value) in entries.iter().take(MAX_TABLES) {
             let (key, location) = (tidy_key(key.get_ref()), document.locate(key.span().start));
             let count = value.get_ref().as_array().map(|items| items.len());
             if count.or(value.get_ref().as_table().map(|table| table.len())) > Some(MAX_TABLES) {

@@ -100,6 +100,9 @@ impl<'de> Deserialize<'de> for Words {
             Value::Array(items) => items,
             item => vec![item],
         };
+        if items.len() > 100 || items.iter().filter_map(Value::as_str).map(str::len).sum::<usize>() > 2000 {
+            return Err(serde::de::Error::custom("has more than the limit of 100 entries or 2,000 bytes"));
+        }
         let words: Option<_> = items.iter().map(|item| Some(item.as_str()?.trim().to_owned())).collect();
         words.map(Self).ok_or_else(|| serde::de::Error::custom("must be a list of texts in quotes"))
     }

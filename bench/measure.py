@@ -1,0 +1,227 @@
+"""Times hookhail beside its peers, interleaved in one run, and prints the tables of docs/speed.md."""
+
+import argparse
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from desk import PATIENCE, Desk, Run
+from servers import Servers
+
+PAUSE = 0.015
+NOTHING = "/bin/true"
+ALERT = "Notification-permission_prompt"
+GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
+PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
+WATCH_SECONDS = 20
+
+Key = tuple[str, str]
+
+
+@dataclass
+class Bench:
+    builds: dict[str, Path]
+    tools: Path
+    runs: int
+    folder: Path
+    servers: Servers
+    stack: ExitStack
+    trials: list[tuple[Key, Callable[[], tuple[float, float]]]] = field(default_factory=list)
+    held: dict[Key, list[float]] = field(default_factory=lambda: defaultdict(list))
+    arrived: dict[Key, list[float]] = field(default_factory=lambda: defaultdict(list))
+
+    def desk(self, build: str, server: Key = ("https", "at once"), config: str = "") -> Desk:
+        home = Path(tempfile.mkdtemp(dir=self.folder))
+        desk = Desk(home, self.builds[build], self.servers.urls[server], self.servers.roots, config)
+        return self.stack.enter_context(closing(desk))
+
+    def add(self, row: str, who: str, trial: Callable[[], tuple[float, float]], share: float = 1) -> None:
+        self.trials += [((row, who), trial)] * max(1, round(self.runs * share))
+
+    def arrival(self, run: Run) -> tuple[float, float]:
+        """The run's time, and the time until its request came. A run that sent nothing is an error."""
+        while self.servers.last_arrival < run.started:
+            if time.monotonic() > run.started + 2 * PATIENCE:
+                raise RuntimeError("nothing arrived")
+            time.sleep(0.002)
+        return run.seconds, self.servers.last_arrival - run.started
+
+    def alerting(self, desk: Desk, event: str = ALERT, status: str = "waiting") -> tuple[float, float]:
+        desk.hook(desk.event("UserPromptSubmit"))
+        payload = desk.event(event, status)
+        time.sleep(PAUSE)
+        times = self.arrival(desk.hook(payload))
+        time.sleep(0.005)
+        desk.cool_down()
+        return times
+
+    def peer(self, desk: Desk, command: Sequence[str | Path]) -> tuple[float, float]:
+        payload = desk.event(ALERT)
+        time.sleep(PAUSE)
+        return self.arrival(desk.run(command, payload))
+
+    def ms(self, row: str, who: str, times: dict[Key, list[float]] | None = None) -> float:
+        return statistics.median((times or self.held)[row, who]) * 1000
+
+    def with_ratio(self, row: str, who: str) -> str:
+        return f"{self.ms(row, who):.2f} ms ({self.ms(row, who) / self.ms(NOTHING, NOTHING):.2f}x)"
+
+
+def silent(desk: Desk, command: Sequence[str | Path], event: str = "PostToolUse-bash") -> tuple[float, float]:
+    payload = desk.event(event)
+    time.sleep(PAUSE)
+    run = desk.run(command, payload)
+    if desk.pending():
+        raise RuntimeError("something was queued")
+    return run.seconds, 0
+
+
+def peers(tools: Path, url: str) -> dict[str, list[str | Path]]:
+    text, apprise_url = "Claude needs your permission", url.replace("http", "ntfy")
+    return {
+        "bash, jq, curl": [Path(__file__).with_name("baseline.sh").resolve()],
+        "ntfy": [tools / "conda/bin/ntfy", "publish", "--quiet", f"{url}/topic", text],
+        "Apprise": [tools / "venv/bin/apprise", "--body", text, f"{apprise_url}/topic?mode=private&image=no&rto=60"],
+        "claude-code-ntfy": [tools / "venv/bin/send-ntfy-claude-notification", "--server", url, "--icon", "", "topic"],
+    }
+
+
+def crowded_desk(bench: Bench, build: str) -> Desk:
+    """A long history, many live sessions and channels, and a huge transcript."""
+    desk = bench.desk(build, config="[[route]]\non = 'PreCompact'\nto = 'slack'")
+    url = bench.servers.urls["https", "at once"]
+    tables = [f"[channels.c{n}]\ntype = 'slack'\nurl = '{url}/services/{n}'\n" for n in range(CHANNELS - 1)]
+    config = f"grace = '0s'\n{''.join(tables)}[[route]]\non = ['permission_prompt', 'Stop']\n"
+    desk.write(".config/hookhail/config.toml", config + "to = 'terminal'\n[[route]]\non = 'PreCompact'")
+    for number in range(PAST_ALERTS):
+        if number % (PAST_ALERTS // LIVE_SESSIONS) == 0:
+            desk.new_session()
+        desk.hook(desk.event("Stop-plain", "idle"))
+    desk.write(".config/hookhail/config.toml", config + "to = 'slack'")
+    with desk.write("transcript.jsonl", "").open("w") as transcript:
+        transcript.truncate(500 * 2**20)
+    return desk
+
+
+def plan(bench: Bench) -> None:
+    bench.add(NOTHING, NOTHING, partial(silent, bench.desk("release"), [NOTHING]), 3)
+    for server, url in bench.servers.urls.items():
+        row, share = ", ".join(server), {"at once": 0.2, "200 ms": 0.05, "never": 0}[server[1]]
+        for build in bench.builds:
+            bench.add(row, build, partial(bench.alerting, bench.desk(build, server)))
+        for name, command in peers(bench.tools, url).items():
+            bench.add(row, name, partial(bench.peer, bench.desk("release", server), command), share)
+    for build, binary in bench.builds.items():
+        hook: list[str | Path] = [binary, "hook"]
+        bench.add("PermissionRequest", build, partial(bench.alerting, bench.desk(build), "PermissionRequest-bash"))
+        bench.add("Stop", build, partial(bench.alerting, bench.desk(build), "Stop-plain", "idle"))
+        working, guarded = bench.desk(build), bench.desk(build, config=GUARDS)
+        working.hook(working.event("UserPromptSubmit"))
+        bench.add("PostToolUse, nothing to send", build, partial(silent, working, hook))
+        bench.add("PreToolUse, both guard presets", build, partial(silent, guarded, hook, "PreToolUse-bash"))
+        crowded = crowded_desk(bench, build)
+        bench.add("crowded: alert", build, partial(bench.alerting, crowded))
+        bench.add("crowded: nothing to send", build, partial(silent, crowded, hook))
+        for words in ("status", "log", "stats", "test-send --dry-run"):
+            bench.add(f"crowded: `{words}`", build, partial(silent, crowded, [binary, *words.split()]), 0.2)
+
+
+def peak_megabytes(desk: Desk, event: Path) -> float:
+    with event.open() as stdin:
+        command: list[str | Path] = ["/usr/bin/time", "-f", "%M", desk.binary, "hook"]
+        done = subprocess.run(command, stdin=stdin, env=desk.env, capture_output=True, check=True)
+    return int(done.stderr) * 1024 / 1e6
+
+
+def payload_row(bench: Bench, event: str, key: str, megabytes: int) -> list[str]:
+    cells = [f"{event.split('-')[0]}, {megabytes} MB of `{key}`"]
+    line, samples = 'a line of "output", 한글 too\n', []
+    for build in bench.builds:
+        desk = bench.desk(build, ("http", "at once"))
+        text = line * (megabytes * 10**6 // 40)
+        for _ in range(7):
+            samples.append(desk.hook(desk.event(event, "idle", **{key: text})).seconds)
+            time.sleep(PAUSE)
+        peak = peak_megabytes(desk, desk.event(event, "idle", **{key: text}))
+        cells.append(f"{statistics.median(samples[-7:]) * 1000:.1f} ms, {peak:.1f} MB")
+    return cells
+
+
+def resource_rows(bench: Bench) -> list[list[str]]:
+    """A courier that has sent a request to ntfy over TLS, and watches for the answer."""
+    phone = f"[channels.ntfy]\ntopic = 'bench'\nserver = '{bench.servers.urls['https', 'at once']}'"
+    desks = [bench.desk(build, config=phone) for build in bench.builds]
+    hooks = [f"{peak_megabytes(desk, desk.event('PermissionRequest-bash', 'waiting')):.1f} MB" for desk in desks]
+    time.sleep(1)
+    processes = [Path(f"/proc/{desk.couriers()[0]}") for desk in desks]
+
+    def busy(process: Path) -> float:
+        return sum(int(stat.read_text().split()[0]) for stat in process.glob("task/*/schedstat")) / 1e9
+
+    before = [busy(process) for process in processes]
+    time.sleep(WATCH_SECONDS)
+    shares = [f"{(busy(one) - start) / WATCH_SECONDS:.3%}" for one, start in zip(processes, before, strict=True)]
+    peaks = [int((one / "status").read_text().split("VmHWM:")[1].split()[0]) for one in processes]
+    return [
+        ["Hook, peak memory", *hooks],
+        ["Courier, peak memory", *(f"{peak * 1024 / 1e6:.1f} MB" for peak in peaks)],
+        ["Watching courier, share of a core", *shares],
+    ]
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in (heading, ["---"] * len(heading), *rows):
+        print(f"| {' | '.join(row)} |")
+    print()
+
+
+def report(bench: Bench) -> None:
+    builds, others = list(bench.builds), list(peers(bench.tools, ""))
+    servers = [", ".join(server) for server in bench.servers.urls]
+
+    def plain(row: str, who: str, times: dict[Key, list[float]] | None = None) -> str:
+        ms = bench.ms(row, who, times)
+        return f"{ms:.1f} ms" if ms < PATIENCE * 1000 else f"over {PATIENCE:.0f} s"
+
+    print(f"{NOTHING}: {bench.ms(NOTHING, NOTHING):.2f} ms\n")
+    held = [[row, *(bench.with_ratio(row, b) for b in builds), *(plain(row, o) for o in others)] for row in servers]
+    table(["Hook's time; server", *builds, *others], held)
+    arrivals = [[row, *(plain(row, who, bench.arrived) for who in builds + others)] for row in servers[::3]]
+    arrivals.append(["https, crowded", *(plain("crowded: alert", b, bench.arrived) for b in builds), *[""] * len(others)])
+    table(["Start to arrival", *builds, *others], arrivals)
+    cases = sorted({row for row, _ in bench.held} - {NOTHING, *servers})
+    table(["Case", *builds], [[row, *(bench.with_ratio(row, b) for b in builds)] for row in cases])
+    fields = (("PostToolUse-bash", "tool_response"), ("Stop-plain", "last_assistant_message"))
+    sizes = [payload_row(bench, event, key, megabytes) for event, key in fields for megabytes in (2, 20)]
+    table(["Size", *builds], sizes + resource_rows(bench))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("release", "installed", "tools"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--runs", type=int, default=100, help="for each of hookhail's figures; slow peers get fewer")
+    args = parser.parse_args()
+    builds = {"release": args.release.resolve(), "cargo install": args.installed.resolve()}
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        bench = Bench(builds, args.tools, args.runs, folder, Servers(folder), stack)
+        plan(bench)
+        random.Random(1).shuffle(bench.trials)
+        for key, trial in bench.trials:
+            held, arrived = trial()
+            bench.held[key].append(held)
+            bench.arrived[key].append(arrived)
+        report(bench)
+
+
+if __name__ == "__main__":
+    main()

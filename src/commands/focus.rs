@@ -1,11 +1,52 @@
-//! `focus`.
+//! `focus`: goes to the terminal of the session that needs you most, or of one that you name.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
+use hookhail_channels::text::{join, one_line};
 use hookhail_config::Environment;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::status::{Live, Need, live_sessions};
+use crate::claude::Mode;
+use crate::{clock, focus, ui};
 
-pub fn run(_args: Args, _env: &Environment) -> Result<bool> {
-    bail!("not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// A session's name, branch or project, or the start of its id
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    session: Option<String>,
+}
+
+pub fn run(args: Args, env: &Environment) -> Result<bool> {
+    let mut sessions = live_sessions(&super::state(env), clock::now());
+    sessions.retain(|live| live.session.mode != Mode::Unattended);
+    let chosen = match &args.session {
+        Some(wanted) => Some(named(&sessions, wanted).with_context(|| {
+            format!("no live session is called `{}`. `hookhail status` lists them", one_line(wanted))
+        })?),
+        None => sessions.first().filter(|live| live.state < Need::Working),
+    };
+    let Some(live) = chosen else {
+        ui::say("No session needs you.");
+        return Ok(true);
+    };
+    let visit = focus::visit(&live.session);
+    let title = one_line(&join([live.session.origin.place().as_str(), &live.name], " · "));
+    ui::say(join([ui::strong(&title).as_str(), &one_line(&live.what)], ": "));
+    visit.steps.iter().for_each(|step| ui::say(format!("  {}", ui::good(&one_line(step)))));
+    visit.obstacles.iter().for_each(|obstacle| ui::error(&one_line(&format!("{obstacle:#}."))));
+    Ok(!visit.steps.is_empty())
+}
+
+/// The most exact kind of match wins, and within it the session that needs the user most.
+fn named<'a>(sessions: &'a [Live], wanted: &str) -> Option<&'a Live> {
+    let exactness = |live: &Live| {
+        [
+            live.name == wanted,
+            live.branch == wanted,
+            live.project == wanted,
+            live.session_id.starts_with(wanted),
+        ]
+        .iter()
+        .position(|matches| *matches)
+    };
+    sessions.iter().filter(|live| exactness(live).is_some()).min_by_key(|live| exactness(live))
 }

@@ -63,6 +63,9 @@ pub fn release_stdio() {
     }
 }
 
+/// Only Windows opens a window for a child.
+pub fn hide_console(_command: &mut std::process::Command) {}
+
 /// Starts `program` outside this process's tree, session and group, as Claude Code kills all of those
 /// with a hook. It reads `input`, if any, and has no other file of ours.
 pub fn spawn_detached(

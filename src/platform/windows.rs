@@ -64,6 +64,11 @@ pub fn release_stdio() {
     }
 }
 
+/// Keeps the child of a detached process from opening a console window.
+pub fn hide_console(command: &mut Command) {
+    command.creation_flags(CREATE_NO_WINDOW);
+}
+
 /// Starts `program` outside this process's console, group and, where that is allowed, job.
 pub fn spawn_detached(
     program: &Path,

@@ -1,0 +1,122 @@
+//! X11, through the properties and messages that window managers agree on (EWMH).
+
+use anyhow::{Context, Result, anyhow};
+use x11rb::connection::Connection;
+use x11rb::protocol::screensaver::ConnectionExt as _;
+use x11rb::protocol::xproto::{
+    AtomEnum, ClientMessageEvent, ConnectionExt as _, EventMask, GetPropertyReply,
+};
+use x11rb::rust_connection::RustConnection;
+
+use super::{Desktop, Seat, Window};
+use crate::clock::Millis;
+use crate::focus::program::in_background;
+
+/// Says that the user asked, as from a task switcher, so that it is not taken for stealing the focus.
+const FROM_PAGER: u32 = 2;
+const MAX_PROPERTY_WORDS: u32 = 4096;
+
+x11rb::atom_manager! {
+    Atoms: AtomsCookie {
+        _NET_ACTIVE_WINDOW,
+        _NET_CLIENT_LIST,
+        _NET_CURRENT_DESKTOP,
+        _NET_WM_DESKTOP,
+        _NET_WM_NAME,
+        _NET_WM_PID,
+    }
+}
+
+pub struct X11;
+
+struct Display {
+    connection: RustConnection,
+    root: u32,
+    atoms: Atoms,
+}
+
+impl Desktop for X11 {
+    fn windows(&self, seat: &Seat) -> Result<Vec<Window>> {
+        with_display(seat, |display| {
+            let Display { root, atoms, .. } = *display;
+            let active = display.number(root, atoms._NET_ACTIVE_WINDOW);
+            let window = |id: u32| Window {
+                id: id.into(),
+                x11_id: Some(id.into()),
+                pid: display.number(id, atoms._NET_WM_PID),
+                title: display.title(id),
+                focused: active == Some(id),
+            };
+            Ok(display.numbers(root, atoms._NET_CLIENT_LIST).into_iter().map(window).collect())
+        })
+    }
+
+    fn raise(&self, seat: &Seat, window: &Window) -> Result<()> {
+        let window = u32::try_from(window.id)?;
+        with_display(seat, move |display| {
+            let Display { root, atoms, .. } = *display;
+            // Some window managers would otherwise fetch the window to the present workspace.
+            if let Some(workspace) =
+                display.number(window, atoms._NET_WM_DESKTOP).filter(|at| *at != u32::MAX)
+            {
+                display.ask_manager(root, atoms._NET_CURRENT_DESKTOP, workspace)?;
+            }
+            display.ask_manager(window, atoms._NET_ACTIVE_WINDOW, FROM_PAGER)
+        })
+    }
+
+    fn idle_for(&self, seat: &Seat) -> Option<Millis> {
+        let idle = with_display(seat, |Display { connection, root, .. }| {
+            Ok(connection.screensaver_query_info(*root)?.reply()?.ms_since_user_input)
+        });
+        idle.ok().map(Millis::from)
+    }
+}
+
+/// A frozen server blocks its clients for ever, so only the wait for `work` has the deadline.
+fn with_display<T: Send + 'static>(
+    seat: &Seat,
+    work: impl FnOnce(&Display) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let name = seat.pane.get("DISPLAY").unwrap_or_default().to_owned();
+    let result = in_background(move || {
+        let (connection, screen) = x11rb::connect(Some(&name))
+            .map_err(|error| anyhow!("the display {name} cannot be opened ({error}). Check XAUTHORITY"))?;
+        let root = connection.setup().roots[screen].root;
+        let atoms = Atoms::new(&connection)?.reply()?;
+        work(&Display { connection, root, atoms })
+    });
+    result.recv_timeout(seat.deadline.left()).ok().context("the X server did not answer in time")?
+}
+
+impl Display {
+    /// Nothing for a window that has closed meanwhile.
+    fn property(&self, window: u32, name: u32) -> Option<GetPropertyReply> {
+        self.connection
+            .get_property(false, window, name, AtomEnum::ANY, 0, MAX_PROPERTY_WORDS)
+            .ok()?
+            .reply()
+            .ok()
+    }
+
+    fn numbers(&self, window: u32, name: u32) -> Vec<u32> {
+        self.property(window, name).and_then(|reply| Some(reply.value32()?.collect())).unwrap_or_default()
+    }
+
+    fn number(&self, window: u32, name: u32) -> Option<u32> {
+        self.numbers(window, name).first().copied()
+    }
+
+    fn title(&self, window: u32) -> String {
+        let names = [self.atoms._NET_WM_NAME, AtomEnum::WM_NAME.into()];
+        let title =
+            names.iter().find_map(|name| self.property(window, *name).filter(|reply| reply.value_len > 0));
+        title.map(|reply| String::from_utf8_lossy(&reply.value).into()).unwrap_or_default()
+    }
+
+    fn ask_manager(&self, window: u32, request: u32, value: u32) -> Result<()> {
+        let message = ClientMessageEvent::new(32, window, request, [value, x11rb::CURRENT_TIME, 0, 0, 0]);
+        let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+        Ok(self.connection.send_event(false, self.root, to_manager, message)?.check()?)
+    }
+}

@@ -1,0 +1,95 @@
+//! tmux, through its socket.
+
+use anyhow::{Context, Result};
+
+use super::{Control, Mark, Multiplexer, Seat, Selection, Terminal, Viewer};
+use crate::clock::{Millis, SECOND};
+
+const PANE: &str = "TMUX_PANE";
+const CLIENT_FORMAT: &str = "#{client_pid}|#{client_activity}|#{client_flags}|#{client_termfeatures}|\
+    #{focus-events}|#{pane_id}|#{pane_in_mode}|#{client_name}";
+const PLACE_FORMAT: &str = "#{session_name}:#{window_index}.#{pane_index} (#{window_name})";
+
+pub const TERMINAL: Terminal = Terminal {
+    keeps: &["TMUX"],
+    place: |pane| Some(format!("%{}", pane.id(PANE).ok()?)),
+    ..Terminal::new("tmux", Mark::Set(PANE), &["tmux"], Control::Multiplexer(&Tmux))
+};
+
+struct Tmux;
+
+struct Client {
+    pid: u32,
+    name: String,
+    /// The pane that gets its keys.
+    pane: String,
+    input_at: Millis,
+    focused: Option<bool>,
+    /// It shows the pane's present output, and not its history or a menu.
+    is_live: bool,
+}
+
+impl Multiplexer for Tmux {
+    fn select(&self, seat: &Seat) -> Result<Selection> {
+        let pane = &pane(seat)?;
+        let select = ["select-window", "-t", pane, ";", "select-pane", "-t", pane, ";"];
+        let place =
+            tmux(seat, &[&select[..], &["display-message", "-p", "-t", pane, PLACE_FORMAT]].concat())?;
+        let place = place.trim();
+        let client = clients(seat)?.into_iter().max_by_key(|client| (client.pane == *pane, client.input_at));
+        let client = client.with_context(|| {
+            format!("no terminal is attached to tmux, where it is in {place}. Run `tmux attach -t {pane}`")
+        })?;
+        if client.pane != *pane {
+            tmux(seat, &["switch-client", "-c", &client.name, "-t", pane])?;
+        }
+        Ok(Selection { step: Ok(format!("selected tmux pane {place}")), client: seat.of_client(client.pid) })
+    }
+
+    fn viewers(&self, seat: &Seat) -> Result<Vec<Viewer>> {
+        let pane = pane(seat)?;
+        let showing = clients(seat)?.into_iter().filter(|client| client.pane == pane && client.is_live);
+        let viewer = |Client { pid, focused, input_at, .. }| Viewer {
+            seat: seat.of_client(pid),
+            focused,
+            input_at: Some(input_at),
+        };
+        Ok(showing.map(viewer).collect())
+    }
+}
+
+fn pane(seat: &Seat) -> Result<String> {
+    Ok(format!("%{}", seat.pane.id(PANE)?))
+}
+
+fn tmux(seat: &Seat, args: &[&str]) -> Result<String> {
+    // `socket,pid,session`, where the socket's path may have commas of its own.
+    let socket = seat.pane.get("TMUX").and_then(|server| server.rsplitn(3, ',').nth(2));
+    let socket = socket.context("TMUX names no server. Start the session without unsetting it")?;
+    seat.run("tmux", &[&["-u", "-S", socket], args].concat(), &[])
+}
+
+fn clients(seat: &Seat) -> Result<Vec<Client>> {
+    Ok(tmux(seat, &["list-clients", "-F", CLIENT_FORMAT])?.lines().filter_map(Client::parse).collect())
+}
+
+impl Client {
+    fn parse(line: &str) -> Option<Self> {
+        let [pid, activity, flags, features, focus_events, pane, modes, name] =
+            line.splitn(8, '|').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let has = |list: &str, word| list.split(',').any(|listed| listed == word);
+        // Without reports from its terminal, a client is flagged as focused for ever.
+        let reports_focus = focus_events == "1" && has(features, "focus");
+        Some(Self {
+            pid: pid.parse().ok()?,
+            name: name.into(),
+            pane: pane.into(),
+            input_at: activity.parse::<Millis>().ok()?.checked_mul(SECOND)?,
+            focused: reports_focus.then(|| has(flags, "focused")),
+            is_live: modes == "0" && !has(flags, "control-mode"),
+        })
+    }
+}

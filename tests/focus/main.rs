@@ -1,0 +1,12 @@
+//! `focus` and the look at the user's focus, against stand-ins for each terminal's control program.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod choosing;
+#[cfg(unix)]
+mod going;
+#[cfg(unix)]
+mod stand_in;
+#[cfg(target_os = "linux")]
+mod watching;

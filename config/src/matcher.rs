@@ -19,7 +19,12 @@ impl Matcher {
             Ok(Self::Any)
         } else if text.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
             let words = text.split(['|', ',']).map(str::trim).filter(|word| !word.is_empty());
-            Ok(Self::Exact(words.map(String::from).collect()))
+            let words: Vec<_> = words.map(String::from).collect();
+            if words.is_empty() {
+                Err("has a list with no names in it".into())
+            } else {
+                Ok(Self::Exact(words))
+            }
         } else {
             let regex = RegexBuilder::new(text).size_limit(100_000).build();
             regex

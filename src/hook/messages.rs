@@ -65,8 +65,11 @@ pub(super) fn add_config_news(heard: &Heard, session: &mut Session, handled: &mu
     }
     let is_repeated = heard.mode != Mode::Interactive;
     each_session.retain(|text| is_repeated || session.tell_once(text));
-    once.retain(|(key, _)| {
-        is_repeated || handled.state.edit_failures(|failures| failures.say_once(key)).unwrap_or(true)
+    once.retain(|(key, _)| match heard.mode {
+        Mode::Interactive => handled.state.edit_failures(|failures| failures.say_once(key)).unwrap_or(true),
+        // Asked of a copy: it may be said again until a person has seen it.
+        Mode::Unattended => handled.state.failures().say_once(key),
+        Mode::ByHand => true,
     });
     let texts = each_session.into_iter().chain(once.into_iter().map(|(_, text)| text));
     handled.output.messages.extend(texts.map(|text| channels.masker.mask(&text)));

@@ -8,6 +8,7 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
@@ -86,7 +87,15 @@ pub fn spawn_detached(
     match unsafe { libc::fork() } {
         -1 => Err(Error::last_os_error()),
         0 => unsafe { become_detached(&argv, &envp, input) },
-        _ => Ok(()),
+        child => {
+            // The child is never waited for. A long-lived caller collects the one before it instead.
+            static EARLIER: AtomicI32 = AtomicI32::new(0);
+            if let earlier @ 1.. = EARLIER.swap(child, Ordering::Relaxed) {
+                // SAFETY: it is our own child, and no status is asked for.
+                unsafe { libc::waitpid(earlier, std::ptr::null_mut(), libc::WNOHANG) };
+            }
+            Ok(())
+        }
     }
 }
 

@@ -6,6 +6,11 @@ use std::path::Path;
 use hookhail_config::read_text;
 
 use super::Object;
+use crate::clock::{self, Millis};
+
+/// Before a queued prompt or a subagent's result, the file says `idle` for a moment: until 200 ms after
+/// its stamp on a loaded machine.
+const GAP_BETWEEN_TURNS: Millis = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activity {
@@ -36,5 +41,10 @@ impl Status {
             _ => return None,
         };
         Some(Self { activity, stamp: fields.get("statusUpdatedAt").unwrap_or(0), name: fields.text("name") })
+    }
+
+    /// Whether it says `idle`, but too recently to be believed.
+    pub fn may_be_between_turns(&self, now: Millis) -> bool {
+        self.activity == Activity::Idle && !clock::passed(self.stamp, GAP_BETWEEN_TURNS, now)
     }
 }

@@ -20,6 +20,8 @@ type Stamp = Option<(u64, SystemTime)>;
 struct Seen {
     session: Option<Session>,
     activity: Option<Activity>,
+    /// The status file says `idle`, which counts as `busy` until it has lasted.
+    may_be_between_turns: bool,
     stamps: [Stamp; 2],
     at: Millis,
 }
@@ -47,12 +49,17 @@ impl Watch {
             let status_file = seen.session.as_ref().and_then(|session| session.status_file.as_deref());
             // Taken before the read, so that a change during it is seen next time.
             let stamps = [stamp(&state.session_path(key)), status_file.and_then(stamp)];
-            if stamps != seen.stamps || passed(seen.at, READ_AGAIN_AFTER, now) {
+            if stamps != seen.stamps || seen.may_be_between_turns || passed(seen.at, READ_AGAIN_AFTER, now) {
                 let read = state.edit_session(key, |session| (session.catch_up(now), session.clone()));
                 let (status, session) = read.unzip();
+                let status = status.flatten();
+                let may_be_between_turns =
+                    status.as_ref().is_some_and(|status| status.may_be_between_turns(now));
                 seen = Seen {
                     session,
-                    activity: status.flatten().map(|status| status.activity),
+                    activity: status
+                        .map(|status| if may_be_between_turns { Activity::Busy } else { status.activity }),
+                    may_be_between_turns,
                     stamps,
                     at: now,
                 };

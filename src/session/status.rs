@@ -29,7 +29,9 @@ impl Session {
             self.saw_user_at = Some(now);
         }
         self.note_shown(status);
-        self.note_idle(status.activity, now);
+        if !status.may_be_between_turns(now) {
+            self.note_idle(status.activity, now);
+        }
     }
 
     pub(super) fn note_shown(&mut self, status: &Status) {
@@ -68,5 +70,24 @@ impl Session {
             return true;
         }
         activity.map_or(!self.working && !wait.agents_running, |activity| activity == Activity::Idle)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hookhail_channels::Kind;
+
+    use super::*;
+    use crate::alerts::Notice;
+
+    #[test]
+    fn a_moment_of_idle_between_two_turns_does_not_end_the_first() {
+        let done = Wait { notice: Notice::of(Kind::Done), ..Wait::default() };
+        let mut session = Session { waits: vec![done], ..Session::default() };
+        let idle = Status { activity: Activity::Idle, stamp: 1000, name: String::new() };
+        session.observe(&idle, 1200);
+        assert!(!session.waits[0].settled);
+        session.observe(&idle, 1500);
+        assert!(session.waits[0].settled);
     }
 }

@@ -11,7 +11,9 @@ pub(super) const OUTPUT: &str = "${_output_}";
 
 #[derive(Clone, Debug)]
 pub struct Command {
-    /// In lower case, without its folder. Empty for a redirect of a whole block.
+    /// Its first word.
+    pub name: String,
+    /// That in lower case, without its folder. Empty for a redirect of a whole block.
     pub program: String,
     pub arguments: Vec<String>,
     /// The files that its output is redirected to.
@@ -22,6 +24,8 @@ pub struct Command {
     pub stream: usize,
     /// Where earlier `cd`s have led, from the folder in which the script starts.
     pub dir: Rc<Path>,
+    /// How many wrappers and quoted scripts it is inside.
+    pub depth: usize,
 }
 
 pub(super) enum Inner {
@@ -33,9 +37,19 @@ pub(super) enum Inner {
 
 impl Command {
     pub(super) fn new(mut words: Vec<String>, stream: usize, dir: Rc<Path>) -> Self {
-        let path = if words.is_empty() { String::new() } else { words.remove(0).to_ascii_lowercase() };
-        let program = path.rsplit('/').next().unwrap_or_default().trim_end_matches(".exe").to_owned();
-        Self { program, arguments: words, redirects: Vec::new(), has_literal_input: false, stream, dir }
+        let name = if words.is_empty() { String::new() } else { words.remove(0) };
+        let program =
+            name.rsplit('/').next().unwrap_or_default().trim_end_matches(".exe").to_ascii_lowercase();
+        Self {
+            name,
+            program,
+            arguments: words,
+            redirects: Vec::new(),
+            has_literal_input: false,
+            stream,
+            dir,
+            depth: 0,
+        }
     }
 
     pub fn fits(&self, pattern: CommandPattern) -> bool {
@@ -52,7 +66,7 @@ impl Command {
     }
 
     /// Whether it is a shell or interpreter whose code comes from a pipe or a substitution.
-    pub(super) fn runs_its_input(&self) -> bool {
+    pub fn runs_its_input(&self) -> bool {
         let is_shell = self.is_one_of("shells");
         if !is_shell && !self.is_one_of("interpreters") {
             return false;
@@ -123,6 +137,6 @@ pub(super) fn has_letter(word: &str, letter: char) -> bool {
     is_option(word) && !word.starts_with("--") && word.contains(letter)
 }
 
-pub(super) fn is_assignment(word: &str) -> bool {
+pub fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
 }

@@ -8,7 +8,7 @@ mod writes;
 
 use std::collections::BTreeSet;
 
-pub use command::Command;
+pub use command::{Command, is_assignment};
 use hookhail_config::data::{DANGEROUS_COMMANDS, PROGRAMS};
 use hookhail_config::{CommandPattern, Glance};
 pub use script::{Script, Shell};

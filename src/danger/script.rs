@@ -111,7 +111,7 @@ impl Script {
             *dir = moved(dir, command.operands().next().unwrap_or("~"));
         }
         let (inner, has_literal_input) = (command.inner(), command.has_literal_input);
-        self.commands.push(command);
+        self.commands.push(Command { depth: self.depth, ..command });
         self.depth += 1;
         for inner in inner {
             match inner {

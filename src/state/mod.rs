@@ -67,6 +67,19 @@ impl State {
         journal::edit(&self.dir.join("approvals.jsonl"), change)
     }
 
+    /// A value that a command keeps for itself under this file name.
+    pub fn read<T: serde::de::DeserializeOwned + Default>(&self, name: &str) -> T {
+        journal::read(&self.dir.join(name)).unwrap_or_default()
+    }
+
+    pub fn edit<T: Default + Serialize + serde::de::DeserializeOwned, R>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
+        journal::edit(&self.dir.join(name), change)
+    }
+
     /// The lock with this name, unless another process holds it. It ends when the file is dropped.
     pub fn try_lock(&self, name: &str) -> Result<Option<File>> {
         let file = self.lock_file(name)?;

@@ -3,11 +3,17 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod allow;
 mod commands;
 mod files;
 mod marks;
 mod reports;
+mod stats;
 
+use hookhail::clock::{self, SECOND};
+use hookhail::session::Waited;
+use hookhail::state::State;
+use hookhail_channels::Kind;
 use serde_json::{Value, json};
 use support::{Ran, Sandbox, payload, with};
 
@@ -29,6 +35,23 @@ fn reason(ran: &Ran) -> Option<String> {
 }
 
 impl Sandbox {
+    /// A permission prompt in this project that was approved after ten seconds.
+    fn prompt(&self, tool: &str, target: &str) -> Waited {
+        Waited {
+            opened_at: clock::now(),
+            millis: 10 * SECOND,
+            project_dir: self.project.clone(),
+            kind: Kind::Permission,
+            tool: tool.into(),
+            target: target.into(),
+            approved: Some(true),
+        }
+    }
+
+    fn record(&self, waited: Waited) {
+        State::at(self.state_dir()).record_wait(&waited);
+    }
+
     /// What Claude is told, if the call is refused.
     fn refusal(&self, tool: &str, input: Value) -> Option<String> {
         reason(&self.claude("one").send(&call("PreToolUse", tool, input)))

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{Control, Mark, Multiplexer, Seat, Selection, Terminal, Viewer};
-use crate::focus::processes;
+use crate::focus::processes::{self, Running};
 
 const PANE: &str = "ZELLIJ_PANE_ID";
 const SESSION: &str = "ZELLIJ_SESSION_NAME";
@@ -19,11 +19,10 @@ struct Zellij;
 
 impl Multiplexer for Zellij {
     fn select(&self, seat: &Seat) -> Result<Selection> {
-        let (pane, session, shown) = (pane(seat)?, session(seat)?, shown_panes(seat)?);
-        ensure!(
-            !shown.is_empty(),
-            "no terminal is attached to Zellij. Run `zellij attach` and choose {session}"
-        );
+        let (pane, session, running) = (pane(seat)?, session(seat)?, running(seat));
+        let is_detached = !seat.lineage.is_empty() && !running.iter().any(is_client);
+        ensure!(!is_detached, "no terminal is attached to Zellij. Run `zellij attach` and choose {session}");
+        let shown = shown_panes(seat)?;
         let focused =
             if shown.contains(&pane) { Ok(()) } else { action(seat, &["focus-pane-id", &pane]).map(drop) };
         let step = match focused {
@@ -31,12 +30,19 @@ impl Multiplexer for Zellij {
             Err(error) => Err(anyhow!("{error}. Choosing a pane needs a Zellij with `action focus-pane-id`")),
         };
         let started_from = || Seat { pane: seat.pane.without(&TERMINAL), lineage: Vec::new(), ..*seat };
-        Ok(Selection { step, client: only_client(seat).unwrap_or_else(started_from) })
+        Ok(Selection {
+            step,
+            client: only_client(&running).map_or_else(started_from, |client| seat.of_client(client.pid)),
+        })
     }
 
     fn viewers(&self, seat: &Seat) -> Result<Vec<Viewer>> {
-        let Some(client) = only_client(seat) else { return Ok(Vec::new()) };
-        let viewer = Viewer { seat: client, focused: None, input_at: None };
+        // A detached session lists the asker as its client, so the real one must have no other to belong to.
+        let running = running(seat);
+        let Some(client) = only_client(&running).filter(|_| running.len() == 2) else {
+            return Ok(Vec::new());
+        };
+        let viewer = Viewer { seat: seat.of_client(client.pid), focused: None, input_at: None };
         Ok(if shown_panes(seat)? == [pane(seat)?] { vec![viewer] } else { Vec::new() })
     }
 }
@@ -59,9 +65,16 @@ fn shown_panes(seat: &Seat) -> Result<Vec<String>> {
     Ok(table.lines().skip(1).filter_map(|row| Some(row.split_whitespace().nth(1)?.into())).collect())
 }
 
-/// Zellij does not name its clients' processes. They are those with a terminal, so one alone is known.
-fn only_client(seat: &Seat) -> Option<Seat> {
-    let all = processes::all(seat.deadline);
-    let mut clients = all.iter().filter(|process| TERMINAL.is(process) && process.tty.is_some());
-    clients.next().filter(|_| clients.next().is_none()).map(|client| seat.of_client(client.pid))
+/// Every server and client, as Zellij does not say which processes a session's clients are.
+fn running(seat: &Seat) -> Vec<Running> {
+    processes::all(seat.deadline).into_iter().filter(|process| TERMINAL.is(process)).collect()
+}
+
+fn is_client(process: &Running) -> bool {
+    process.tty.is_some()
+}
+
+fn only_client(running: &[Running]) -> Option<&Running> {
+    let mut clients = running.iter().filter(|process| is_client(process));
+    clients.next().filter(|_| clients.next().is_none())
 }

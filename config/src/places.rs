@@ -109,6 +109,9 @@ fn checkout(dir: &Path) -> Option<(&Path, PathBuf)> {
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let (top, git_dir) = checkout(root).filter(|(_, git_dir)| !git_dir.ends_with(".git"))?;
     let common = read_text(&git_dir.join("commondir")).ok()??;
-    let common = git_dir.join(common.trim()).canonicalize().ok().filter(|dir| dir.ends_with(".git"))?;
+    let common = git_dir.join(common.trim());
+    // On Windows a canonical path starts with `\\?\`, and so would never equal the main checkout's own.
+    let common = if cfg!(windows) { std::path::absolute(common) } else { common.canonicalize() };
+    let common = common.ok().filter(|dir| dir.ends_with(".git"))?;
     Some(common.parent()?.join(root.strip_prefix(top).ok()?).components().collect())
 }

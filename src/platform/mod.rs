@@ -5,7 +5,7 @@
 mod os;
 
 pub use os::{
-    Bell, create_private_dir, hide_console, private_file, release_stdio, ring, spawn_detached,
+    Bell, create_private_dir, hide_console, private_file, release_stdio, replace, ring, spawn_detached,
     terminal_input_at,
 };
 use serde::{Deserialize, Serialize};

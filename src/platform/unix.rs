@@ -26,6 +26,10 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+pub fn replace(draft: &Path, path: &Path) -> Result<()> {
+    std::fs::rename(draft, path)
+}
+
 #[cfg(target_os = "linux")]
 pub(super) fn start_time(pid: u32) -> Option<u64> {
     use std::io::Read;

@@ -8,10 +8,11 @@ use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use windows_sys::Win32::Foundation::{
-    CloseHandle, FILETIME, HANDLE_FLAG_INHERIT, STILL_ACTIVE, SetHandleInformation,
+    CloseHandle, ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE_FLAG_INHERIT, STILL_ACTIVE,
+    SetHandleInformation,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetExitCodeProcess,
@@ -27,6 +28,21 @@ pub fn private_file() -> OpenOptions {
 
 pub fn create_private_dir(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path)
+}
+
+/// Renames over a file. A reader, such as a waiting hook or a virus scanner, can prevent that for a moment.
+pub fn replace(draft: &Path, path: &Path) -> Result<()> {
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let is_in_use = |code| matches!(code as u32, ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION);
+    let start = Instant::now();
+    loop {
+        match std::fs::rename(draft, path) {
+            Err(error) if error.raw_os_error().is_some_and(is_in_use) && start.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_millis(1))
+            }
+            result => return result,
+        }
+    }
 }
 
 pub(super) fn start_time(pid: u32) -> Option<u64> {

@@ -55,7 +55,7 @@ impl State {
         let path = self.job_path(name);
         let draft = path.with_extension(DRAFT);
         let mut file = open(&draft, platform::private_file().write(true).create(true).truncate(true))?;
-        let written = file.write_all(&encode(job)?).and_then(|()| std::fs::rename(&draft, path));
+        let written = file.write_all(&encode(job)?).and_then(|()| platform::replace(&draft, &path));
         written.inspect_err(|_| drop(std::fs::remove_file(&draft)))
     }
 

@@ -1,4 +1,5 @@
-//! `focus` and the look at the user's focus, against stand-ins for each terminal's control program.
+//! `focus` and the look at the user's focus, against stand-ins for each terminal's control program;
+//! and what must hold on every operating system.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -6,6 +7,7 @@ mod support;
 mod choosing;
 #[cfg(unix)]
 mod going;
+mod portability;
 #[cfg(unix)]
 mod stand_in;
 #[cfg(target_os = "linux")]

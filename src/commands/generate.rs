@@ -1,19 +1,55 @@
-//! `completions`, `man` and `schema`.
+//! `completions`, `man` and `schema`: files made from the definitions of the command line and the config.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+use clap_mangen::Man;
+use clap_mangen::roff::Roff;
 use hookhail_config::Environment;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use crate::cli::Cli;
+use crate::ui;
 
-pub fn completions(_args: Args, _env: &Environment) -> Result<bool> {
-    bail!("not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell to complete in
+    shell: Shell,
 }
 
+pub fn completions(args: Args, _env: &Environment) -> Result<bool> {
+    // The generator panics if it cannot write, as when stdout is a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "hookhail", &mut script);
+    ui::say(String::from_utf8(script)?.trim_end());
+    Ok(true)
+}
+
+/// One page, with a part for each command, so that there is one file to install.
 pub fn man() -> Result<bool> {
-    bail!("not built yet")
+    let mut cli = Cli::command().disable_help_subcommand(true);
+    cli.build();
+    let (top, mut head) = (Man::new(cli.clone()), Vec::new());
+    top.render_title(&mut head)?;
+    top.render_name_section(&mut head)?;
+    top.render_synopsis_section(&mut head)?;
+    top.render_options_section(&mut head)?;
+    let mut page = String::from_utf8(head)? + ".SH COMMANDS\n";
+    for command in cli.get_subcommands() {
+        let (part, mut text) = (Man::new(command.clone()), Vec::new());
+        part.render_synopsis_section(&mut text)?;
+        part.render_description_section(&mut text)?;
+        part.render_options_section(&mut text)?;
+        page += &Roff::new().control("SS", [command.get_name()]).to_roff();
+        let text = String::from_utf8(text)?;
+        page.extend(
+            text.split_inclusive('\n').map(|line| if line.starts_with(".SH") { ".PP\n" } else { line }),
+        );
+    }
+    ui::say(page.trim_end());
+    Ok(true)
 }
 
 pub fn schema() -> Result<bool> {
-    bail!("not built yet")
+    ui::json(&hookhail_config::schema())?;
+    Ok(true)
 }

@@ -9,25 +9,39 @@ use hookhail_config::{Config, Environment, On, Places, Project, Scope};
 use crate::registration::{
     self, Form, Memory, Need, Registered, SettingsFile, Source, Version, entries, settings_path,
 };
+use crate::state::State;
 use crate::{hook, ui};
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Print the hooks as they would be, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Target {
     /// Edit .claude/settings.json, which the team shares, in place of your own settings
     #[arg(long, conflicts_with = "local")]
     project: bool,
     /// Edit .claude/settings.local.json: only you, only this project
     #[arg(long)]
     local: bool,
-    /// Print the hooks as they would be, and write nothing
-    #[arg(long)]
-    dry_run: bool,
     /// Register for this version of Claude Code [default: ask the `claude` on PATH]
     #[arg(long, value_name = "VERSION")]
     claude_version: Option<Version>,
 }
 
-impl Args {
+impl Target {
+    pub fn version(&self, env: &Environment) -> Result<Option<Version>> {
+        match self.claude_version {
+            Some(version) => Ok(Some(version)),
+            None => super::block_on(Version::installed(env)),
+        }
+    }
+
     fn scope(&self) -> Scope {
         match (self.project, self.local) {
             (true, _) => Scope::Project,
@@ -56,22 +70,30 @@ pub fn flag(scope: Scope) -> &'static str {
 
 pub fn install(args: Args, env: &Environment) -> Result<bool> {
     let (config, state) = super::load(env);
-    let version = match args.claude_version {
-        Some(version) => Some(version),
-        None => super::block_on(Version::installed(env))?,
-    };
-    register(&args, version, &config, env)?;
-    if !args.dry_run && !super::trust::offer(&config, &state, env)? {
-        let channels = config.channels(env, &state.approvals());
-        channels.unapproved.iter().for_each(|channel| ui::error(&hook::approval_hint(channel)));
-    }
+    register(&args.target, args.target.version(env)?, args.dry_run, &config, env)?;
+    seek_approval(!args.dry_run, &config, &state, env)?;
     Ok(true)
 }
 
+/// Offers `trust` where there is a person to ask, and otherwise says how to approve.
+pub fn seek_approval(may_ask: bool, config: &Config, state: &State, env: &Environment) -> Result<()> {
+    if !(may_ask && super::trust::offer(config, state, env)?) {
+        let channels = config.channels(env, &state.approvals());
+        channels.unapproved.iter().for_each(|channel| ui::error(&hook::approval_hint(channel)));
+    }
+    Ok(())
+}
+
 /// Edits the file, and says what it did.
-pub fn register(args: &Args, found: Option<Version>, config: &Config, env: &Environment) -> Result<()> {
-    let (places, scope) = (&config.places, args.scope());
-    let mut file = args.open(places, env)?;
+pub fn register(
+    target: &Target,
+    found: Option<Version>,
+    dry_run: bool,
+    config: &Config,
+    env: &Environment,
+) -> Result<()> {
+    let (places, scope) = (&config.places, target.scope());
+    let mut file = target.open(places, env)?;
     let mut memory = Memory::read(places, &file.path);
     if file.existed() {
         memory.kept.extend(registration::empty_places(&file.settings));
@@ -79,8 +101,8 @@ pub fn register(args: &Args, found: Option<Version>, config: &Config, env: &Envi
         memory.kept.dedup();
     }
     let version = found.unwrap_or(Version::LONG_KNOWN);
-    let version = if args.project { version.min(Version::LONG_KNOWN) } else { version };
-    let (needs, unknown): (Vec<_>, Vec<_>) =
+    let version = if target.project { version.min(Version::LONG_KNOWN) } else { version };
+    let (needs, mut unknown): (Vec<_>, Vec<_>) =
         needs(scope, config, &mut memory).into_iter().partition(|need| version.knows(need.event));
     if needs.is_empty() {
         bail!("Claude Code {version} has no hooks. Update it first");
@@ -93,21 +115,23 @@ pub fn register(args: &Args, found: Option<Version>, config: &Config, env: &Envi
     };
     registration::register(&mut file.settings, &needs, &form, &memory.kept)
         .map_err(|cause| anyhow!("{}: {cause}. Correct it first", file.path.display()))?;
-    if args.dry_run {
+    if dry_run {
         preview(&file);
     } else {
         file.save()?;
         let done = if file.is_changed() { "Registered" } else { "Already registered:" };
         ui::say(format!("{} {} hooks in {}", ui::good(done), needs.len(), shown(&file.path)));
         // The hooks work without either, so a read-only state folder only earns a remark.
-        let linked = if args.project { link(&program, places) } else { Ok(()) };
+        let linked = if target.project { link(&program, places) } else { Ok(()) };
         if let Err(error) = memory.write(places, &file.path).and(linked) {
             ui::error(&format!("{error:#}"));
         }
     }
+    let registered = Registered::find(places, env);
+    unknown.retain(|need| !registered.has(need.event));
     left_out(&unknown, found, version).iter().for_each(|remark| ui::error(remark));
     config.problems().for_each(|problem| ui::error(&problem.to_string()));
-    if let Some(path) = Registered::find(places, env).disabled_by {
+    if let Some(path) = registered.disabled_by {
         ui::error(&format!("`disableAllHooks` in {} stops every hook. Remove it.", path.display()));
     }
     Ok(())
@@ -157,7 +181,7 @@ fn left_out(unknown: &[Need], found: Option<Version>, assumed: Version) -> Optio
 /// Shared settings name no path, so they find a binary that is not on PATH through this link.
 #[cfg(unix)]
 fn link(program: &str, places: &Places) -> Result<()> {
-    let folder = registration::link_dir(places);
+    let [_, folder] = registration::shared_folders(places);
     let make = || -> std::io::Result<()> {
         crate::platform::create_private_dir(&folder)?;
         if Path::new(program).starts_with(&folder) {
@@ -178,7 +202,7 @@ fn link(_program: &str, _places: &Places) -> Result<()> {
 
 pub fn uninstall(args: Args, env: &Environment) -> Result<bool> {
     let places = &Places::find(env);
-    let mut file = args.open(places, env)?;
+    let mut file = args.target.open(places, env)?;
     let Memory { kept, .. } = Memory::read(places, &file.path);
     registration::unregister(&mut file.settings, &kept);
     if args.dry_run {

@@ -56,13 +56,13 @@ pub struct Live {
 }
 
 #[derive(Serialize)]
-struct Pending {
-    channel: String,
+pub struct Pending {
+    pub channel: String,
     title: String,
-    since: Millis,
+    pub since: Millis,
     /// `held`, `retrying` or `queued`.
-    state: &'static str,
-    reason: String,
+    pub state: &'static str,
+    pub reason: String,
 }
 
 #[derive(Serialize)]
@@ -163,7 +163,7 @@ impl Live {
     }
 }
 
-fn pending(state: &State) -> Vec<Pending> {
+pub fn pending(state: &State) -> Vec<Pending> {
     let deliveries =
         state.job_names().filter_map(|name| state.job(&name).ok()).flat_map(|job| job.deliveries);
     let unsent = deliveries.filter(|delivery| delivery.stage == Stage::Unsent);

@@ -35,6 +35,15 @@ pub struct Args {
     /// Print a JSON object
     #[arg(long)]
     json: bool,
+    /// For `setup`, which sees to approval itself: what is not approved is neither offered nor tried.
+    #[arg(skip)]
+    approved_only: bool,
+}
+
+impl Args {
+    pub fn approved_only(channels: Vec<String>) -> Self {
+        Self { channels, approved_only: true, ..Self::default() }
+    }
 }
 
 #[derive(Serialize)]
@@ -50,11 +59,16 @@ struct Trial {
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let ((config, state), now) = (super::load(env), clock::now());
-    if !args.json && !args.dry_run {
+    if !args.json && !args.dry_run && !args.approved_only {
         super::trust::offer(&config, &state, env)?;
     }
     let for_hooks = config.channels(env, &state.approvals());
-    let channels = config.channels(env, &with_literal_names(&for_hooks, state.approvals()));
+    let approvals = if args.approved_only {
+        state.approvals()
+    } else {
+        with_literal_names(&for_hooks, state.approvals())
+    };
+    let channels = config.channels(env, &approvals);
     let text = args.message.as_deref().unwrap_or(SAMPLE);
     let (notice, occurrence) = match &args.event {
         Some(name) => sample(name, text, &channels).map(|(notice, occurrence)| (notice, Some(occurrence)))?,
@@ -81,7 +95,8 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         trials
     };
     let is_concerned = |name: &str| {
-        args.channels.is_empty() || args.channels.iter().any(|named| named.eq_ignore_ascii_case(name))
+        let is_named = args.channels.iter().any(|named| named.eq_ignore_ascii_case(name));
+        !args.approved_only && (args.channels.is_empty() || is_named)
     };
     let hints =
         for_hooks.unapproved.iter().filter(|channel| is_concerned(&channel.name)).map(hook::approval_hint);
@@ -115,7 +130,7 @@ fn with_literal_names(channels: &Channels, mut approvals: Approvals) -> Approval
 }
 
 /// Makes up the payload that Claude Code would send, and reads it as the hook does.
-fn sample(name: &str, text: &str, channels: &Channels) -> Result<(Notice, Occurrence)> {
+pub(super) fn sample(name: &str, text: &str, channels: &Channels) -> Result<(Notice, Occurrence)> {
     let entries = On::parse(name).map_err(|(cause, cure)| anyhow!("--event {cause}. {cure}"))?;
     let (event, subject) = match &entries[..] {
         [On::Event { event, matcher: Matcher::Exact(words) }] if words.len() == 1 => {

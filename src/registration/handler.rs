@@ -1,15 +1,14 @@
 //! The entry that makes Claude Code run hookhail: how it is written, and how it is known again.
 
-use std::path::{Path, PathBuf};
-
-use hookhail_config::{Environment, Places};
 use serde_json::{Value, json};
+
+use super::programs::is_this_program;
 
 /// The hook may wait on PermissionRequest for an answer from the phone.
 const ANSWER_TIMEOUT_SECONDS: u32 = 24 * 3600;
 
 const LAUNCH: &str = "command -v hookhail >/dev/null && exec hookhail hook";
-/// Cargo's folder and `link_dir`, as an editor starts Claude Code without the login shell's PATH.
+/// The `shared_folders`, as an editor starts Claude Code without the login shell's PATH.
 const WIDEN_PATH: &str =
     r#"PATH="$PATH:$HOME/.cargo/bin:${XDG_STATE_HOME:-$HOME/.local/state}/hookhail/bin""#;
 const HINT: &str = concat!(
@@ -76,7 +75,7 @@ pub(super) fn recognise(handler: &Value) -> Option<Runs> {
     };
     match &words[..] {
         [program] if is_hookhail(program) => Some(Runs::Program(program.clone())),
-        [program, word] if word == "hook" && (is_hookhail(program) || is_this_program(program)) => {
+        [program, word] if word == "hook" && (is_hookhail(program) || is_this_program(program.as_ref())) => {
             Some(Runs::Program(program.clone()))
         }
         _ => {
@@ -88,34 +87,4 @@ pub(super) fn recognise(handler: &Value) -> Option<Runs> {
 
 fn is_hookhail(program: &str) -> bool {
     matches!(program.rsplit(['/', '\\']).next(), Some("hookhail" | "hookhail.exe"))
-}
-
-/// The binary may have been given another name.
-fn is_this_program(program: &str) -> bool {
-    std::env::current_exe().is_ok_and(|this| is_same_file(&this, Path::new(program)))
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
-}
-
-/// The running binary. A link to it on PATH is preferred, as a package manager keeps that through upgrades.
-pub fn this_program(env: &Environment) -> std::io::Result<String> {
-    let this = std::env::current_exe()?;
-    let path = search_path("hookhail", env, &[]).filter(|found| is_same_file(found, &this)).unwrap_or(this);
-    let text = path.to_str().ok_or_else(|| std::io::Error::other("its path is not Unicode"))?;
-    // Git Bash, which runs commands on Windows, takes a backslash for an escape.
-    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.into() })
-}
-
-/// Where `Form::Shared` finds a link to a binary that is not on PATH.
-pub fn link_dir(places: &Places) -> PathBuf {
-    places.state_dir.join("bin")
-}
-
-/// Looks on PATH, and then in `also`. A relative entry is passed over, as it would name the project's files.
-pub fn search_path(name: &str, env: &Environment, also: &[PathBuf]) -> Option<PathBuf> {
-    let path = env.var("PATH").unwrap_or_default();
-    let folders = std::env::split_paths(&path).chain(also.iter().cloned()).filter(|dir| dir.is_absolute());
-    which::which_in(name, Some(std::env::join_paths(folders).ok()?), &env.working_dir).ok()
 }

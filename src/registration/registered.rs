@@ -40,6 +40,18 @@ impl Hook {
         self.runs == Runs::Within
     }
 
+    /// Whether one event can start both. Claude Code runs equal commands in its settings only once.
+    pub fn doubles(&self, other: &Self) -> bool {
+        let is_equal = (&self.runs, self.has_args) == (&other.runs, other.has_args)
+            && (self.source == Source::Plugin) == (other.source == Source::Plugin);
+        let overlaps = |one: &Self, other: &Self| match &one.matcher {
+            Matcher::Any => true,
+            Matcher::Exact(words) => words.iter().any(|word| other.takes(word)),
+            Matcher::Regex(_) => one.matcher.source() == other.matcher.source(),
+        };
+        self.event == other.event && !is_equal && (overlaps(self, other) || overlaps(other, self))
+    }
+
     /// Whether Claude Code runs it for this tool, agent type or other subject.
     fn takes(&self, subject: &str) -> bool {
         match &self.matcher {

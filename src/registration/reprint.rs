@@ -15,7 +15,7 @@ pub(super) fn reprint(value: &Value, original: &str) -> String {
     let mut indents = indents.map(|line| &line[..line.len() - line.trim_start().len()]);
     let layout = Layout {
         indent: indents.find(|indent| !indent.is_empty()).unwrap_or("  "),
-        newline: if original.contains("\r\n") { "\r\n" } else { "\n" },
+        newline: super::line_end(original),
     };
     let ending =
         if original.trim().is_empty() { layout.newline } else { &original[original.trim_end().len()..] };

@@ -1,16 +1,14 @@
 //! One of Claude Code's settings files, opened for editing. It is the user's, so all else in it stays.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 use hookhail_config::{Environment, Places, Scope, read_text};
 use serde_json::{Map, Value};
 
 use super::reprint::reprint;
+use super::{read_for_edit, replace_file};
 use crate::claude;
-
-const BOM: &str = "\u{feff}";
 
 pub fn settings_path(scope: Scope, places: &Places, env: &Environment) -> PathBuf {
     match scope {
@@ -30,7 +28,7 @@ pub struct SettingsFile {
 impl SettingsFile {
     /// The error names the file, the cause and the cure.
     pub fn open(path: PathBuf) -> Result<Self> {
-        let original = read_text(&path).with_context(|| format!("{} cannot be read", path.display()))?;
+        let original = read_for_edit(&path)?;
         let settings = parse(original.as_deref().unwrap_or_default())
             .map_err(|cause| anyhow!("{} {cause}. Correct it first", path.display()))?;
         Ok(Self { path, settings, original })
@@ -58,13 +56,7 @@ impl SettingsFile {
         if read_text(&self.path).ok().flatten() != self.original {
             bail!("{path} was changed by another program meanwhile, so it is left as it is. Try again");
         }
-        let bytes = if self.existed() { std::fs::read(&self.path)? } else { Vec::new() };
-        let text = self.text();
-        if text.contains(char::REPLACEMENT_CHARACTER) && std::str::from_utf8(&bytes).is_err() {
-            bail!("{path} is not UTF-8, so writing it would lose characters. Save it as UTF-8 first");
-        }
-        let mark = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };
-        replace_file(&self.path, &format!("{mark}{text}"), false)
+        replace_file(&self.path, &self.text(), false)
     }
 
     /// Saves, but removes a file that has nothing left in it, unless it is a link.
@@ -94,37 +86,4 @@ pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
             ))
         }
     }
-}
-
-/// Replaces a file in one step, through any link. It keeps its mode, unless it is to be `private`.
-pub fn replace_file(path: &Path, text: &str, private: bool) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let target = link_target(path);
-        let folder = target.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let earlier = target.metadata().ok().map(|metadata| metadata.permissions());
-        if earlier.as_ref().is_some_and(|permissions| permissions.readonly()) {
-            return Err(std::io::Error::other("it is read-only"));
-        }
-        let mut options = if private || earlier.is_some() {
-            crate::platform::private_file()
-        } else {
-            std::fs::File::options()
-        };
-        let options = options.write(true).create_new(true);
-        let mut file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
-        file.write_all(text.as_bytes())?;
-        if let Some(permissions) = earlier.filter(|_| !private) {
-            file.as_file().set_permissions(permissions)?;
-        }
-        file.as_file().sync_all()?;
-        Ok(file.into_temp_path().persist(&target)?)
-    };
-    write().with_context(|| format!("{} cannot be written", path.display()))
-}
-
-/// The end of a chain of links, which need not exist yet.
-fn link_target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
 }

@@ -1,9 +1,7 @@
 //! Claude Code's version, and which hook events and forms each version knows.
 
 use std::fmt;
-use std::process::Stdio;
 use std::str::FromStr;
-use std::time::Duration;
 
 use hookhail_config::Environment;
 
@@ -46,9 +44,7 @@ impl Version {
     pub async fn installed(env: &Environment) -> Option<Self> {
         let usual = [env.home().join(".local/bin"), env.home().join(".claude/local")];
         let program = super::search_path("claude", env, &usual)?;
-        let mut command = tokio::process::Command::new(program);
-        let output = command.arg("--version").stdin(Stdio::null()).kill_on_drop(true).output();
-        let output = tokio::time::timeout(Duration::from_secs(15), output).await.ok()?.ok()?;
+        let output = super::ask(&program, &["--version"], &env.working_dir).await?;
         // A wrapper script may print other things first.
         let text = String::from_utf8_lossy(&output.stdout);
         let line = text.lines().find(|line| line.contains("Claude Code")).or(text.lines().last())?;

@@ -3,8 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod doctor;
+mod examples;
+mod generated;
+mod init;
 mod install;
 mod settings_edit;
+mod setup;
 
 use serde_json::Value;
 use support::{Ran, Sandbox};
@@ -34,6 +39,21 @@ impl Sandbox {
         self.succeed(&[&["install", "--claude-version", "2.1.358"], flags].concat())
     }
 
+    /// Makes the project a real repository, and puts the system's git on the sandbox's PATH.
+    #[cfg(unix)]
+    fn with_git() -> Self {
+        let sandbox = Self::new();
+        sandbox.program("git", &format!("exec '{}' \"$@\"", which::which("git").unwrap().display()));
+        sandbox.git(&["init", "--quiet"]);
+        sandbox
+    }
+
+    #[cfg(unix)]
+    fn git(&self, args: &[&str]) {
+        let mut git = std::process::Command::new(self.home.join("bin/git"));
+        assert!(git.args(args).env_clear().current_dir(&self.project).status().unwrap().success());
+    }
+
     /// Puts a shell script on the sandbox's PATH.
     #[cfg(unix)]
     fn program(&self, name: &str, script: &str) {
@@ -46,6 +66,11 @@ impl Sandbox {
 #[cfg(unix)]
 fn copy_program(from: &std::path::Path, to: &std::path::Path) {
     assert!(std::process::Command::new("install").args([from, to]).status().unwrap().success());
+}
+
+/// A file of this repository.
+fn shipped(path: &str) -> String {
+    std::fs::read_to_string(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
 #[track_caller]

@@ -1,0 +1,162 @@
+//! Whether Claude Code runs hookhail: once, for the right events, and from a binary that exists.
+
+use std::path::PathBuf;
+
+use hookhail_config::{Config, Environment, On, Places, Scope};
+
+use super::findings::{Findings, Level};
+use crate::commands::install::flag;
+use crate::registration::{
+    BASE_EVENTS, Hook, Need, Registered, Source, Version, entries, is_this_program, search_path,
+    settings_path, shared_folders,
+};
+
+const INSTALL: &str = "Run `hookhail install`";
+
+pub struct Hooks<'a> {
+    pub registered: Registered,
+    pub version: Option<Version>,
+    pub config: &'a Config,
+    pub env: &'a Environment,
+}
+
+impl Hooks<'_> {
+    pub fn check(&self, findings: &mut Findings) {
+        match self.version {
+            Some(version) => findings.ok(format!("Claude Code {version}")),
+            None => findings
+                .note("no `claude` on PATH told its version", "If an editor runs Claude Code, that is fine"),
+        }
+        for (path, cause) in &self.registered.unreadable {
+            findings.problem(format!("{} {cause}", path.display()), "Correct it, or its hooks may not run");
+        }
+        if let Some(path) = &self.registered.disabled_by {
+            findings
+                .problem(format!("`disableAllHooks` in {} stops every hook", path.display()), "Remove it");
+        }
+        if self.registered.hooks.is_empty() {
+            return findings.problem("hookhail is not registered, so it hears no events", INSTALL);
+        }
+        for hooks in self.registered.hooks.chunk_by(|one, next| one.source == next.source) {
+            findings.ok(format!("{} hooks in {}", hooks.len(), self.place(hooks[0].source)));
+            hooks.iter().for_each(|hook| self.check_one(hook, findings));
+        }
+        self.check_doubles(findings);
+        self.check_events(findings);
+    }
+
+    fn place(&self, source: Source) -> String {
+        match source {
+            Source::Settings(scope) => {
+                settings_path(scope, &self.config.places, self.env).display().to_string()
+            }
+            Source::Plugin => "the plugin".into(),
+        }
+    }
+
+    fn check_one(&self, hook: &Hook, findings: &mut Findings) {
+        let (place, cure) = (self.place(hook.source), reinstall(hook));
+        let name = hook.program().unwrap_or("hookhail");
+        match program(hook, &self.config.places, self.env) {
+            Lookup::Missing => findings.problem(format!("{place} runs {name}, which cannot be found"), &cure),
+            Lookup::Found(path) if !is_this_program(&path) => findings.note(
+                format!("{place} runs {}, which is another copy than this one", path.display()),
+                format!("{cure} if that one is old"),
+            ),
+            Lookup::Found(_) | Lookup::Unknowable => {}
+        }
+        if hook.is_async {
+            findings
+                .problem(format!("{place} runs it with `async`, so failures and answers are lost"), &cure);
+        }
+        let Some(version) = self.version.filter(|_| hook.source != Source::Plugin) else { return };
+        if !version.knows(&hook.event) {
+            findings.problem(
+                format!("{place} names {}, which Claude Code {version} may reject", hook.event),
+                &cure,
+            );
+        }
+        if hook.has_args && !version.has_exec_form() {
+            findings.problem(format!("{place} has `args`, which Claude Code {version} ignores"), &cure);
+        }
+    }
+
+    fn check_doubles(&self, findings: &mut Findings) {
+        let hooks = &self.registered.hooks;
+        let has_added_events = hooks.iter().any(|hook| !BASE_EVENTS.contains(&hook.event.as_str()));
+        for (index, one) in hooks.iter().enumerate() {
+            for other in hooks[index + 1..].iter().filter(|other| one.doubles(other)) {
+                let sources = [one.source, other.source];
+                // The team's file is not the user's to empty, and the plugin cannot add events.
+                let is_needed = sources.contains(&Source::Settings(Scope::Project))
+                    || (sources.contains(&Source::Plugin) && has_added_events);
+                let places = format!("{} and {}", self.place(one.source), self.place(other.source));
+                let cure = match (one.source, other.source) {
+                    _ if one.source == other.source => {
+                        reinstall(if one.is_handwritten() { one } else { other })
+                    }
+                    (_, Source::Plugin) => {
+                        "Alerts still come once. Run `claude plugin uninstall hookhail`".into()
+                    }
+                    _ => "Alerts still come once. `hookhail uninstall` removes either, at your choice".into(),
+                };
+                findings.add(
+                    Level::problem_if(!is_needed),
+                    format!("hookhail runs twice, from {places}"),
+                    cure,
+                );
+            }
+        }
+    }
+
+    fn check_events(&self, findings: &mut Findings) {
+        let version = self.version.unwrap_or(Version::LONG_KNOWN);
+        let missing =
+            BASE_EVENTS.iter().copied().filter(|event| version.knows(event) && !self.registered.has(event));
+        let missing: Vec<_> = missing.collect();
+        if !missing.is_empty() {
+            let loses_alerts = missing.iter().any(|event| ["Notification", "Stop"].contains(event));
+            findings.add(
+                Level::problem_if(loses_alerts),
+                format!("not registered: {}", missing.join(", ")),
+                INSTALL,
+            );
+        }
+        for (_, location, on) in entries(self.config).filter(|(.., on)| !self.registered.covers(on)) {
+            let On::Event { event, matcher } = on else { continue };
+            let need = Need { event, matcher: matcher.source() };
+            let cure =
+                if version.knows(event) { INSTALL } else { "Update Claude Code, and run `hookhail install`" };
+            findings.problem(format!("{location} names {need}, which is not registered"), cure);
+        }
+    }
+}
+
+fn reinstall(hook: &Hook) -> String {
+    match hook.source {
+        _ if hook.is_handwritten() => "Correct your own command there".into(),
+        Source::Settings(scope) => format!("Run `hookhail install{}`", flag(scope)),
+        Source::Plugin => "Put this hookhail on PATH".into(),
+    }
+}
+
+enum Lookup {
+    Found(PathBuf),
+    Missing,
+    /// Only the shell could tell.
+    Unknowable,
+}
+
+fn program(hook: &Hook, places: &Places, env: &Environment) -> Lookup {
+    let found = match hook.program() {
+        None if hook.is_handwritten() => return Lookup::Unknowable,
+        None => search_path("hookhail", env, &shared_folders(places)),
+        Some(name) => match ["~/", "$HOME/"].iter().find_map(|home| name.strip_prefix(home)) {
+            Some(rest) => Some(places.home.join(rest)),
+            None if name.starts_with('$') => return Lookup::Unknowable,
+            None if name.contains(['/', '\\']) => Some(places.project.root.join(name)),
+            None => search_path(name, env, &[]),
+        },
+    };
+    found.filter(|path| which::which(path).is_ok()).map_or(Lookup::Missing, Lookup::Found)
+}

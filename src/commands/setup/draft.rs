@@ -1,0 +1,125 @@
+//! A channel that is being set up. All that is known of its type comes from the registry.
+
+use anyhow::{Result, anyhow, bail};
+use hookhail_channels::{Connection, Destination, Invalid, Spec, looks_random};
+use hookhail_config::{Channels, Variable};
+use serde_json::{Map, Value};
+
+/// The one setting that the user makes up, and does not get from the service.
+pub const TOPIC: &str = "topic";
+pub const ANSWER: &str = "answer";
+
+pub struct Key {
+    pub name: String,
+    pub description: String,
+    pub is_required: bool,
+    pub is_secret: bool,
+    /// A server's address, which is secret only with a login in it.
+    is_address: bool,
+    is_text: bool,
+    pub well_known: Option<&'static str>,
+}
+
+impl Key {
+    pub fn hides(&self, value: &str) -> bool {
+        self.is_secret || (self.is_address && value.contains(['@', '?']))
+    }
+}
+
+fn keys(spec: &Spec) -> Vec<Key> {
+    let schema = (spec.schema)(&mut schemars::SchemaGenerator::default()).to_value();
+    let example: Value = serde_json::from_str(spec.example).unwrap_or_default();
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let key = |(name, property): (&String, &Value)| {
+        let is_address = example[name] == "{server}";
+        Key {
+            name: name.clone(),
+            description: property["description"].as_str().unwrap_or_default().into(),
+            is_required: schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name)),
+            is_secret: property["writeOnly"] == true && !is_address,
+            is_address,
+            is_text: property["type"].to_string().contains("string"),
+            well_known: spec.env.iter().find(|known| known.key == name).map(|known| known.name),
+        }
+    };
+    properties.map(key).collect()
+}
+
+pub struct Draft {
+    pub spec: &'static Spec,
+    pub name: String,
+    pub keys: Vec<Key>,
+    pub settings: Map<String, Value>,
+    /// What the user's channel of this name has now, and the variables that fill it.
+    pub earlier: Map<String, Value>,
+    pub variables: Vec<Variable>,
+}
+
+impl Draft {
+    /// It goes on from the user's channel of this name, or else of this type, so a second run changes only
+    /// what it is told to.
+    pub fn new(spec: &'static Spec, name: Option<&str>, own: &Channels) -> Result<Self> {
+        let ready = || own.slots.iter().filter_map(|slot| slot.ready());
+        let of_this_type = ready().filter(|channel| channel.destination.kind == spec.kind);
+        let usual = of_this_type.min_by_key(|channel| channel.name != spec.kind);
+        let name = name.or(usual.map(|channel| channel.name.as_str())).unwrap_or(spec.kind).to_lowercase();
+        let existing = ready().find(|channel| channel.name == name);
+        let taken_by = existing.map(|channel| channel.connection.spec).or(hookhail_channels::spec(&name));
+        if let Some(other) = taken_by.filter(|other| other.kind != spec.kind) {
+            bail!("the name `{name}` is for a {} channel. Choose another with --name", other.kind);
+        }
+        let earlier = existing.and_then(|channel| channel.destination.settings.as_object().cloned());
+        let earlier = earlier.unwrap_or_default();
+        let variables = existing.map(|channel| channel.variables.clone()).unwrap_or_default();
+        Ok(Self { spec, name, keys: keys(spec), settings: earlier.clone(), earlier, variables })
+    }
+
+    pub fn key(&self, name: &str) -> Result<&Key> {
+        self.keys.iter().find(|key| key.name == name).ok_or_else(|| {
+            // The name is not repeated, as a secret may stand in its place.
+            let known: Vec<_> = self.keys.iter().map(|key| key.name.as_str()).collect();
+            anyhow!("{} has no such key. Use one of: {}", self.spec.kind, known.join(", "))
+        })
+    }
+
+    /// A list, a table, a number or a switch is given as JSON.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        let parsed = if self.key(name)?.is_text { None } else { serde_json::from_str(text).ok() };
+        self.settings.insert(name.into(), parsed.unwrap_or_else(|| text.trim().into()));
+        Ok(())
+    }
+
+    pub fn is_new(&self, key: &str) -> bool {
+        self.settings.get(key) != self.earlier.get(key)
+    }
+
+    pub fn invent_topic(&mut self) -> Result<()> {
+        if self.key(TOPIC).is_ok() && !self.settings.contains_key(TOPIC) {
+            self.set(TOPIC, &random_topic()?)?;
+        }
+        Ok(())
+    }
+
+    pub fn open(&self) -> Result<Connection, Invalid> {
+        let missing = self.keys.iter().find(|key| key.is_required && !self.settings.contains_key(&key.name));
+        if let Some(key) = missing {
+            return Err(Invalid::new(&key.name, "is missing"));
+        }
+        Destination { kind: self.spec.kind.into(), settings: self.settings.clone().into() }.open()
+    }
+}
+
+/// 130 bits, in signs that are hard to mistype on a phone.
+fn random_topic() -> Result<String> {
+    const SIGNS: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+    loop {
+        let mut bytes = [0; 26];
+        getrandom::fill(&mut bytes)
+            .map_err(|error| anyhow!("the system gives no random numbers: {error}"))?;
+        let signs: String = bytes.iter().map(|byte| char::from(SIGNS[usize::from(byte % 32)])).collect();
+        let topic = format!("claude-{signs}");
+        if looks_random(&topic) {
+            return Ok(topic);
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! `setup`: from nothing to a first alert, by questions on a terminal or by flags.
+
+mod draft;
+mod interview;
+mod save;
+mod subscribe;
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::builder::PossibleValuesParser;
+use hookhail_channels::{Invalid, REGISTRY, Reach};
+use hookhail_config::{Approvals, Config, Environment, Places, Project};
+
+use self::draft::{ANSWER, Draft, TOPIC};
+use super::{doctor, install, test_send};
+use crate::ui;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The type of channel to add or change [default: ask]
+    #[arg(value_name = "TYPE", value_parser = PossibleValuesParser::new(REGISTRY.iter().map(|spec| spec.kind)))]
+    kind: Option<String>,
+    /// The channel's name [default: its type]
+    #[arg(long, requires = "kind", value_parser = plain_name)]
+    name: Option<String>,
+    /// A setting that is no secret, such as server=push.example.org
+    #[arg(long, requires = "kind", value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Take a setting from a variable, such as token=BOT_TOKEN
+    #[arg(long, requires = "kind", value_name = "KEY=VARIABLE")]
+    from_env: Vec<String>,
+    /// Take a setting from the next line of stdin
+    #[arg(long, requires = "kind", value_name = "KEY")]
+    from_stdin: Vec<String>,
+    /// Add buttons that answer Claude's prompts
+    #[arg(long, requires = "kind")]
+    answer: bool,
+    /// Ask nothing, which the four flags above also imply
+    #[arg(long, short)]
+    yes: bool,
+    /// Do not register the hooks
+    #[arg(long)]
+    no_install: bool,
+    /// Do not send a test
+    #[arg(long)]
+    no_test: bool,
+    #[command(flatten)]
+    target: install::Target,
+}
+
+fn plain_name(name: &str) -> Result<String, &'static str> {
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if is_plain { Ok(name.into()) } else { Err("must be a letter, then letters, digits, - and _") }
+}
+
+pub fn run(args: Args, env: &Environment) -> Result<bool> {
+    let has_settings =
+        args.answer || [&args.set, &args.from_env, &args.from_stdin].iter().any(|all| !all.is_empty());
+    let may_ask = ui::can_ask() && !args.yes && !has_settings;
+    let version = if args.no_install { None } else { args.target.version(env)? };
+    if let Some(version) = version {
+        ui::say(format!("{} Claude Code {version}", ui::good("Found")));
+    }
+    add_channels(&args, may_ask, env)?;
+
+    let (config, state) = super::load(env);
+    if !args.no_install {
+        install::register(&args.target, version, false, &config, env)?;
+    }
+    install::seek_approval(may_ask, &config, &state, env)?;
+    if args.no_test {
+        return Ok(true);
+    }
+    let channels = config.channels(env, &state.approvals());
+    let tried =
+        channels.slots.iter().filter(|slot| matches!(slot.reach(), Some(Reach::Remote | Reach::Desktop)));
+    let tried = tried.map(|slot| slot.name.clone()).collect();
+    ui::say("\nSending a test:");
+    test_send::run(test_send::Args::approved_only(tried), env)
+}
+
+fn add_channels(args: &Args, may_ask: bool, env: &Environment) -> Result<()> {
+    let named = args.kind.as_deref().and_then(hookhail_channels::spec);
+    if named.is_none() && !may_ask {
+        ui::say(ui::faint("No channel is added. For that, name its type: `hookhail setup ntfy`."));
+        return Ok(());
+    }
+    loop {
+        let config = own_config(env);
+        let own = config.channels(env, &Approvals::default());
+        let chosen = if named.is_some() { named } else { interview::choose(&own)? };
+        let Some(spec) = chosen else { return Ok(()) };
+        let mut draft = Draft::new(spec, args.name.as_deref(), &own)?;
+        take_given(&mut draft, args, may_ask, env)?;
+        if !may_ask || interview::fill(&mut draft)? {
+            finish(draft, may_ask, env)?;
+        }
+        if named.is_some() {
+            return Ok(());
+        }
+    }
+}
+
+/// The user's config, with no project's on top of it.
+fn own_config(env: &Environment) -> Config {
+    let places = Places::find(env);
+    let project = Project { root: places.user_config(), main_checkout: None };
+    Config::load(Places { project, ..places })
+}
+
+/// Takes the settings that the flags give, and those that well-known variables do.
+fn take_given(draft: &mut Draft, args: &Args, may_ask: bool, env: &Environment) -> Result<()> {
+    // In a guided run, the shell's variable may be an application's own.
+    for known in draft.spec.env {
+        let Some(value) = env.var(known.name) else { continue };
+        if !may_ask || ui::confirm(&format!("Use {} from the environment?", known.name), true)? {
+            draft.set(known.key, &value)?;
+            ui::say(format!("Took `{}` from {}", known.key, known.name));
+        }
+    }
+    for pair in &args.set {
+        let (key, value) = pair.split_once('=').context("--set takes KEY=VALUE")?;
+        if draft.key(key)?.hides(value) {
+            bail!(
+                "`{key}` is a secret, and others can see a program's arguments. {}",
+                ways_to_give(draft, key)
+            );
+        }
+        draft.set(key, value)?;
+    }
+    for pair in &args.from_env {
+        let (key, name) = pair.split_once('=').context("--from-env takes KEY=VARIABLE")?;
+        draft.key(key)?;
+        let unset = || anyhow!("the variable for `{key}` is not set. Give its name, without a `$`");
+        draft.set(key, &env.var(name).ok_or_else(unset)?)?;
+    }
+    let mut lines = (!args.from_stdin.is_empty()).then(|| std::io::stdin().lines()).into_iter().flatten();
+    for key in &args.from_stdin {
+        draft.key(key)?;
+        let line = lines.next().ok_or_else(|| anyhow!("stdin has no line for `{key}`"))??;
+        draft.set(key, line.trim_start_matches('\u{feff}'))?;
+    }
+    if args.answer {
+        draft.set(ANSWER, "true").map_err(|_| anyhow!("{} cannot take answers", draft.spec.kind))?;
+    }
+    Ok(())
+}
+
+fn ways_to_give(draft: &Draft, name: &str) -> String {
+    match draft.key(name) {
+        Ok(key) if key.hides("@") => {
+            format!("Give it with --from-env {name}=VARIABLE or --from-stdin {name}")
+        }
+        Ok(_) => format!("Give it with --set {name}=VALUE"),
+        Err(_) => "Correct it".into(),
+    }
+}
+
+/// Saves the channel, and tells what the user must know or do.
+fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
+    draft.invent_topic()?;
+    let refusal = |Invalid { key, reason, .. }| {
+        let cure = if key == ANSWER { "Leave --answer out".into() } else { ways_to_give(&draft, &key) };
+        anyhow!("{}: `{key}` {reason}. {cure}", draft.spec.kind)
+    };
+    let host = draft.open().map_err(refusal)?.channel.address();
+    let has_topic = draft.settings.contains_key(TOPIC);
+    if draft.is_new(ANSWER) && draft.settings[ANSWER] == true {
+        let who = if has_topic { "Whoever knows the topic, and whoever" } else { "Whoever" };
+        let warning =
+            format!("{who} runs {host}, can read these alerts and could press Allow in your place.");
+        ui::say(format!(
+            "{}\nThat would run Claude's pending command on this machine.",
+            ui::notable(&warning)
+        ));
+        if may_ask && !ui::confirm("Keep the buttons?", true)? {
+            draft.settings.insert(ANSWER.into(), false.into());
+        }
+    }
+    save::save(&draft, &Places::find(env))?;
+
+    let config = own_config(env);
+    let own = config.channels(env, &Approvals::default());
+    let saved = own.slot(&draft.name).and_then(|slot| slot.ready());
+    if saved.is_none() {
+        own.problems.iter().for_each(|problem| ui::error(&problem.to_string()));
+        bail!("`{}` is saved, but cannot be used until that is corrected", draft.name);
+    }
+    if !doctor::routes::reaches(&doctor::routes::table(&own, env), &draft.name) {
+        ui::error(&format!("none of your routes leads to `{}`. Add it to a route's `to`.", draft.name));
+    }
+
+    let text = |key| draft.settings.get(key).and_then(|value| value.as_str());
+    match text(TOPIC) {
+        // What is not a terminal may be a CI log, and the topic is a secret.
+        Some(topic) if std::io::stdout().is_terminal() => subscribe::show(topic, text("server"), &host)?,
+        Some(_) => ui::say(
+            "Subscribe to the saved topic on your phone. On a terminal, `setup` shows it as a QR code.",
+        ),
+        None => {}
+    }
+    if has_topic && may_ask {
+        ui::say("Press Enter once you have subscribed.");
+        std::io::stdin().read_line(&mut String::new())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Finds programs, this one among them, and asks others short questions.
+
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+use std::time::Duration;
+
+use hookhail_config::{Environment, Places};
+
+/// Whether `program` is the running binary, by whatever name or link.
+pub fn is_this_program(program: &Path) -> bool {
+    let this = std::env::current_exe().and_then(|this| this.canonicalize());
+    this.is_ok_and(|this| program.canonicalize().is_ok_and(|other| this == other))
+}
+
+/// The running binary. A link to it on PATH is preferred, as a package manager keeps that through upgrades.
+pub fn this_program(env: &Environment) -> std::io::Result<String> {
+    let on_path = search_path("hookhail", env, &[]).filter(|found| is_this_program(found));
+    let path = on_path.map_or_else(std::env::current_exe, Ok)?;
+    let text = path.to_str().ok_or_else(|| std::io::Error::other("its path is not Unicode"))?;
+    // Git Bash, which runs commands on Windows, takes a backslash for an escape.
+    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.into() })
+}
+
+/// Where `Form::Shared` looks after PATH: Cargo's folder, and one for a link to a binary anywhere else.
+pub fn shared_folders(places: &Places) -> [PathBuf; 2] {
+    [places.home.join(".cargo").join("bin"), places.state_dir.join("bin")]
+}
+
+/// Looks on PATH, and then in `also`. A relative entry is passed over, as it would name the project's files.
+pub fn search_path(name: &str, env: &Environment, also: &[PathBuf]) -> Option<PathBuf> {
+    let path = env.var("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain(also.iter().cloned()).filter(|dir| dir.is_absolute());
+    which::which_in(name, Some(std::env::join_paths(folders).ok()?), &env.working_dir).ok()
+}
+
+/// `None` if the program cannot be started, or hangs.
+pub async fn ask(program: &Path, args: &[&str], folder: &Path) -> Option<Output> {
+    let mut command = tokio::process::Command::new(program);
+    let output = command.args(args).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true).output();
+    tokio::time::timeout(Duration::from_secs(15), output).await.ok()?.ok()
+}

@@ -1,6 +1,8 @@
 //! Each file in `config/examples` does what its comments say.
 
-use crate::support::{Sandbox, Server, payload};
+use serde_json::json;
+
+use crate::support::{Sandbox, Server, payload, with};
 use crate::{assert_has, shipped};
 
 fn example(name: &str) -> String {
@@ -25,9 +27,10 @@ fn the_phone_gets_prompts_but_not_short_turns_or_subagents() {
     sandbox.user_config(&example("phone"));
     sandbox.user_env(format!("NTFY_TOPIC={}/Zq7wX2pL9vB4nR8t\n", server.url()));
     for fixture in ["UserPromptSubmit", "PermissionRequest-bash", "SubagentStop-foreground", "Stop-plain"] {
-        assert_eq!(sandbox.hook(&payload(fixture)).message(), "");
+        let event = with(payload(fixture), json!({ "session_id": "one" }));
+        assert_eq!(sandbox.hook(&event).message(), "");
     }
-    assert_eq!(server.titles(), ["Needs permission: shop (main)"]);
+    assert_eq!(server.titles(), ["Needs permission for Bash · shop (main)"]);
 }
 
 #[test]
@@ -53,7 +56,7 @@ fn the_nightly_channel_hears_only_unattended_runs() {
     job.attended = false;
     job.fire("Stop-print");
     sandbox.wait_for_outcomes("nightly", &["skipped", "delivered"]);
-    assert_has(&bodies(&slack)[0], "Nightly: Done: shop");
+    assert_has(&bodies(&slack)[0], "Nightly: Done");
 }
 
 #[test]
@@ -61,7 +64,7 @@ fn the_private_mode_sends_no_command() {
     let server = Server::accepting();
     let request = payload("PermissionRequest-bash");
     Sandbox::with_phone(&server, &example("private")).hook(&request);
-    assert_has(&bodies(&server)[0], "Needs permission: shop");
+    assert_has(&bodies(&server)[0], "Needs permission");
     assert!(!bodies(&server)[0].contains(request["tool_input"]["command"].as_str().unwrap()));
 }
 

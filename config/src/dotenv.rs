@@ -96,6 +96,14 @@ fn name_set_by(line: &str) -> Option<&str> {
     Some(line.split(['=', ':']).next()?.split_whitespace().last()?.trim_matches(['"', '\'']))
 }
 
+impl crate::Places {
+    /// A value that stands literally in the user's own `.env`.
+    pub fn user_variable(&self, name: &str) -> Option<String> {
+        let found = DotEnv::read(&self.user_env(), &mut Vec::new()).get(name).ok()??;
+        (!found.refers).then_some(found.value)
+    }
+}
+
 fn parse(line: &str) -> Option<String> {
     let (name, value) = line.split_once('=')?;
     let value = value.trim_start();

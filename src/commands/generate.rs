@@ -45,7 +45,10 @@ pub fn man() -> Result<bool> {
             text.split_inclusive('\n').map(|line| if line.starts_with(".SH") { ".PP\n" } else { line }),
         );
     }
-    ui::say(page.trim_end());
+    // Each section came with the same two lines of definitions, and the first pair serves for all.
+    let definitions: String =
+        page.split_inclusive('\n').take_while(|line| !line.starts_with(".TH")).collect();
+    ui::say(format!("{definitions}{}", page.replace(&definitions, "").trim_end()));
     Ok(true)
 }
 

@@ -93,8 +93,9 @@ pub fn register(
     env: &Environment,
 ) -> Result<()> {
     let (places, scope) = (&config.places, target.scope());
+    let state = &State::at(&places.state_dir);
     let mut file = target.open(places, env)?;
-    let mut memory = Memory::read(places, &file.path);
+    let mut memory = Memory::read(state, &file.path);
     if file.existed() {
         memory.kept.extend(registration::empty_places(&file.settings));
         memory.kept.sort();
@@ -123,7 +124,7 @@ pub fn register(
         ui::say(format!("{} {} hooks in {}", ui::good(done), needs.len(), shown(&file.path)));
         // The hooks work without either, so a read-only state folder only earns a remark.
         let linked = if target.project { link(&program, places) } else { Ok(()) };
-        if let Err(error) = memory.write(places, &file.path).and(linked) {
+        if let Err(error) = memory.write(state, &file.path).and(linked) {
             ui::error(&format!("{error:#}"));
         }
     }
@@ -202,15 +203,16 @@ fn link(_program: &str, _places: &Places) -> Result<()> {
 
 pub fn uninstall(args: Args, env: &Environment) -> Result<bool> {
     let places = &Places::find(env);
+    let state = &State::at(&places.state_dir);
     let mut file = args.target.open(places, env)?;
-    let Memory { kept, .. } = Memory::read(places, &file.path);
+    let Memory { kept, .. } = Memory::read(state, &file.path);
     registration::unregister(&mut file.settings, &kept);
     if args.dry_run {
         preview(&file);
         return Ok(true);
     }
     if kept.contains(&String::new()) { file.save() } else { file.save_or_remove() }?;
-    let _ = Memory::default().write(places, &file.path);
+    let _ = Memory::default().write(state, &file.path);
     let done = if file.is_changed() {
         ui::good("Removed") + " the hooks from"
     } else {

@@ -1,14 +1,19 @@
 //! What `install` must remember of a settings file, and cannot write into it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use hookhail_config::{Places, fingerprint, read_text};
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::replace_file;
+use crate::state::State;
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+const FILE: &str = "installs.jsonl";
+
+/// By settings file.
+type Memories = BTreeMap<String, Memory>;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     /// The `empty_places` from before the first `install`.
     pub kept: Vec<String>,
@@ -18,21 +23,19 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn read(places: &Places, settings: &Path) -> Self {
-        let text = read_text(&path(places, settings)).ok().flatten();
-        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    pub fn read(state: &State, settings: &Path) -> Self {
+        let mut all: Memories = state.read(FILE);
+        all.remove(settings.to_string_lossy().as_ref()).unwrap_or_default()
     }
 
-    pub fn write(&self, places: &Places, settings: &Path) -> anyhow::Result<()> {
-        let path = path(places, settings);
-        if *self == Self::default() {
-            return if path.exists() { Ok(std::fs::remove_file(path)?) } else { Ok(()) };
+    pub fn write(self, state: &State, settings: &Path) -> anyhow::Result<()> {
+        if self == Self::read(state, settings) {
+            return Ok(());
         }
-        crate::platform::create_private_dir(&places.state_dir)?;
-        replace_file(&path, &serde_json::to_string(self)?, true)
+        let stored = state.edit(FILE, |all: &mut Memories| {
+            all.insert(settings.to_string_lossy().into(), self);
+            all.retain(|path, memory| *memory != Self::default() && Path::new(path).exists());
+        });
+        stored.with_context(|| format!("cannot write to {}", state.dir.display()))
     }
-}
-
-fn path(places: &Places, settings: &Path) -> PathBuf {
-    places.state_dir.join("installs").join(format!("{}.v1.json", fingerprint(&settings.to_string_lossy())))
 }

@@ -18,6 +18,7 @@ def test_claude_code_finds_no_fault_in_the_manifests(home, folder):
     said = home.run("claude", "plugin", "validate", folder).stdout
     assert "Validation passed" in said
     assert "warning" not in said
+    assert "problem" not in said
 
 
 def test_the_plugin_from_the_marketplace_delivers_and_doctor_knows_it(home, model, claude, ntfy):

@@ -62,6 +62,29 @@ fn the_users_files_keep_all_else_and_a_changed_secret_stays_on_its_line() {
 }
 
 #[test]
+fn a_table_that_lacks_its_secret_is_completed_and_a_second_channel_leaves_that_secret_alone() {
+    let (sandbox, first, second) = (Sandbox::new(), Server::accepting(), Server::accepting());
+    let config =
+        format!("[channels.phone]\ntype = 'ntfy'\ntopic = '${{NTFY_TOPIC}}'\nserver = '{}'\n", first.url());
+    sandbox.user_config(&config);
+    // The table's server is all that keeps this off the public one, so nothing is sent until that is seen.
+    sandbox.succeed(&["setup", "ntfy", "--no-test"]);
+    assert_eq!(sandbox.read(CONFIG), config);
+    sandbox.succeed(&["test-send", "phone"]);
+    assert_eq!(setup_ntfy(&sandbox, &second, &["--name", "ntfy"]).code, 0);
+    assert_eq!(topics(&first), [topics(&first)[0].as_str(); 2]);
+    assert_ne!(topics(&first)[0], topics(&second)[0]);
+}
+
+#[test]
+fn a_server_that_the_users_env_already_names_is_used() {
+    let sandbox = Sandbox::new();
+    sandbox.user_env("NTFY_SERVER=127.0.0.1:9\nNTFY_TOPIC=your-topic\n");
+    assert_has(&sandbox.succeed(&["setup", "ntfy", "--answer", "--no-test"]).stdout, "runs 127.0.0.1:9");
+    assert_has(&sandbox.succeed(&["test-send", "ntfy", "--dry-run"]).stdout, "127.0.0.1:9");
+}
+
+#[test]
 fn a_secret_from_stdin_arrives_whatever_signs_it_has() {
     let (sandbox, server) = (Sandbox::new(), Server::accepting());
     let (token, address) = (r#"a'b"c$HOME#${X} d\"#, format!("server={}", server.url()));

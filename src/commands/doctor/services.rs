@@ -68,12 +68,7 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
 fn describe(channel: &Defined, remark: &str) -> String {
     match channel.location {
         Location::BuiltIn => channel.name.clone(),
-        _ => format!(
-            "{} ({}, from {}{remark})",
-            channel.name,
-            channel.connection.channel.address(),
-            channel.source()
-        ),
+        _ => format!("{} ({}, from {}{remark})", channel.name, channel.address(), channel.source()),
     }
 }
 

@@ -1,8 +1,8 @@
 //! A channel that is being set up. All that is known of its type comes from the registry.
 
 use anyhow::{Result, anyhow, bail};
-use hookhail_channels::{Connection, Destination, Invalid, Spec, looks_random};
-use hookhail_config::{Channels, Variable};
+use hookhail_channels::{Connection, Destination, Invalid, Secret, Spec, looks_random};
+use hookhail_config::{Channels, read_text};
 use serde_json::{Map, Value};
 
 /// The one setting that the user makes up, and does not get from the service.
@@ -50,28 +50,60 @@ pub struct Draft {
     pub name: String,
     pub keys: Vec<Key>,
     pub settings: Map<String, Value>,
-    /// What the user's channel of this name has now, and the variables that fill it.
-    pub earlier: Map<String, Value>,
-    pub variables: Vec<Variable>,
+    /// What the user's channel of this name has now.
+    earlier: Map<String, Value>,
+}
+
+/// A channel that the user has.
+struct Existing {
+    name: String,
+    kind: String,
+    settings: Map<String, Value>,
+}
+
+/// The channels that work, and then the config's tables, of which some may lack a secret or be turned off.
+fn existing(own: &Channels) -> Vec<Existing> {
+    let ready = own.slots.iter().filter_map(|slot| slot.ready()).map(|channel| Existing {
+        name: channel.name.clone(),
+        kind: channel.destination.kind.clone(),
+        settings: channel.destination.settings.as_object().cloned().unwrap_or_default(),
+    });
+    let text = read_text(&own.config.places.user_config()).ok().flatten().unwrap_or_default();
+    let config: Value = toml_edit::de::from_str(&text).unwrap_or_default();
+    let tables = config["channels"].as_object().into_iter().flatten().map(|(name, table)| {
+        let mut settings = table.as_object().cloned().unwrap_or_default();
+        settings.retain(|key, value| {
+            !["type", "enabled"].contains(&key.as_str()) && !value.to_string().contains("${")
+        });
+        let kind = table["type"].as_str().unwrap_or(name).to_lowercase().replace('_', "-");
+        Existing { name: name.to_lowercase(), kind, settings }
+    });
+    ready.chain(tables).collect()
 }
 
 impl Draft {
     /// It goes on from the user's channel of this name, or else of this type, so a second run changes only
     /// what it is told to.
     pub fn new(spec: &'static Spec, name: Option<&str>, own: &Channels) -> Result<Self> {
-        let ready = || own.slots.iter().filter_map(|slot| slot.ready());
-        let of_this_type = ready().filter(|channel| channel.destination.kind == spec.kind);
-        let usual = of_this_type.min_by_key(|channel| channel.name != spec.kind);
-        let name = name.or(usual.map(|channel| channel.name.as_str())).unwrap_or(spec.kind).to_lowercase();
-        let existing = ready().find(|channel| channel.name == name);
-        let taken_by = existing.map(|channel| channel.connection.spec).or(hookhail_channels::spec(&name));
+        let all = existing(own);
+        let usual = all.iter().filter(|one| one.kind == spec.kind).min_by_key(|one| one.name != spec.kind);
+        let name = name.or(usual.map(|one| one.name.as_str())).unwrap_or(spec.kind).to_lowercase();
+        let namesake = all.iter().find(|one| one.name == name);
+        let taken_by = hookhail_channels::spec(namesake.map_or(&name, |one| &one.kind));
         if let Some(other) = taken_by.filter(|other| other.kind != spec.kind) {
             bail!("the name `{name}` is for a {} channel. Choose another with --name", other.kind);
         }
-        let earlier = existing.and_then(|channel| channel.destination.settings.as_object().cloned());
-        let earlier = earlier.unwrap_or_default();
-        let variables = existing.map(|channel| channel.variables.clone()).unwrap_or_default();
-        Ok(Self { spec, name, keys: keys(spec), settings: earlier.clone(), earlier, variables })
+        let mut earlier = namesake.map(|one| one.settings.clone()).unwrap_or_default();
+        // A server that is named but not yet in use must not give way to the public one.
+        let is_unfinished = name == spec.kind && own.slot(&name).is_none_or(|slot| slot.ready().is_none());
+        let used = || own.slots.iter().filter_map(|slot| slot.ready()).flat_map(|channel| &channel.variables);
+        for known in spec.env.iter().filter(|known| is_unfinished && used().all(|one| one.name != known.name))
+        {
+            if let Some(Ok(value)) = own.config.places.user_variable(known.name).map(Secret::try_from) {
+                earlier.entry(known.key).or_insert_with(|| value.expose().into());
+            }
+        }
+        Ok(Self { spec, name, keys: keys(spec), settings: earlier.clone(), earlier })
     }
 
     pub fn key(&self, name: &str) -> Result<&Key> {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use dialoguer::{Input, Password, Select};
+use hookhail_channels::text::MASK;
 use hookhail_channels::{REGISTRY, Reach, Spec};
 use hookhail_config::Channels;
 
@@ -85,7 +86,10 @@ fn ask(draft: &mut Draft, name: &str, if_empty: &str) -> Result<bool> {
     ui::say(ui::faint(&key.description));
     let typed: String = if key.is_secret {
         let prompt = format!("{name} (not shown; Enter {if_empty})");
-        Password::new().with_prompt(prompt).allow_empty_password(true).report(false).interact()?
+        let typed =
+            Password::new().with_prompt(&prompt).allow_empty_password(true).report(false).interact()?;
+        ui::say(format!("{prompt}: {}", if typed.is_empty() { "" } else { MASK }));
+        typed
     } else {
         Input::new().with_prompt(format!("{name} (Enter {if_empty})")).allow_empty(true).interact_text()?
     };

@@ -183,19 +183,20 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
 
     let config = own_config(env);
     let own = config.channels(env, &Approvals::default());
-    let saved = own.slot(&draft.name).and_then(|slot| slot.ready());
-    if saved.is_none() {
+    let Some(saved) = own.slot(&draft.name).and_then(|slot| slot.ready()) else {
         own.problems.iter().for_each(|problem| ui::error(&problem.to_string()));
         bail!("`{}` is saved, but cannot be used until that is corrected", draft.name);
-    }
+    };
     if !doctor::routes::reaches(&doctor::routes::table(&own, env), &draft.name) {
         ui::error(&format!("none of your routes leads to `{}`. Add it to a route's `to`.", draft.name));
     }
 
-    let text = |key| draft.settings.get(key).and_then(|value| value.as_str());
+    let text = |key: &str| saved.destination.settings[key].as_str();
     match text(TOPIC) {
         // What is not a terminal may be a CI log, and the topic is a secret.
-        Some(topic) if std::io::stdout().is_terminal() => subscribe::show(topic, text("server"), &host)?,
+        Some(topic) if std::io::stdout().is_terminal() => {
+            subscribe::show(topic, text("server"), &saved.connection.channel.address())?
+        }
         Some(_) => ui::say(
             "Subscribe to the saved topic on your phone. On a terminal, `setup` shows it as a QR code.",
         ),

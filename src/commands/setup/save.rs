@@ -1,8 +1,8 @@
 //! Writes a channel into the user's files: its secrets into `.env`, and the rest into `config.toml`.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use hookhail_channels::text::one_line;
-use hookhail_config::{Location, Places};
+use hookhail_config::Places;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
@@ -44,13 +44,10 @@ fn edited(draft: &Draft, env_before: &str, config_before: &str) -> Result<(Strin
             .find(|(name, _)| name.eq_ignore_ascii_case(&draft.name))
             .map(|(name, _)| name.to_owned())
     });
-    // Well-known names alone make a channel.
-    let needs_table = written.is_some() || draft.settings.keys().any(|key| well_known(draft, key).is_none());
+    let mut is_all_well_known = true;
     let table = table_of(&mut document, written.as_ref().unwrap_or(&draft.name))?;
-    match table.get("type").and_then(Item::as_str) {
-        None => drop(table.insert("type", toml_edit::value(draft.spec.kind))),
-        Some(kind) if kind.replace('_', "-").eq_ignore_ascii_case(draft.spec.kind) => {}
-        Some(_) => bail!("its channel `{}` has another type. Choose another name with --name", draft.name),
+    if !table.contains_key("type") && draft.name != draft.spec.kind {
+        table.insert("type", toml_edit::value(draft.spec.kind));
     }
     table.remove("enabled");
     let mut env_text = env_before.to_owned();
@@ -59,20 +56,22 @@ fn edited(draft: &Draft, env_before: &str, config_before: &str) -> Result<(Strin
             continue;
         }
         let hidden = value.as_str().filter(|text| draft.key(key).is_ok_and(|key| key.hides(text)));
+        let name = variable(draft, key, table.get(key).and_then(Item::as_str), config_before);
+        is_all_well_known &= well_known(draft, key) == Some(name.as_str());
         let stored = match hidden.or(value.as_str().filter(|_| well_known(draft, key).is_some())) {
             Some(text) => {
-                let name = variable(draft, key);
-                if draft.is_new(key) {
+                if draft.is_new(key) || well_known(draft, key) != Some(name.as_str()) {
                     env_text = with_variable(&env_text, &name, text);
                 }
-                format!("${{{name}}}").into()
+                reference(&name).into()
             }
             None => toml_value(value),
         };
         set(table, key, stored);
     }
     let config_text = document.to_string().replace("\r\n", "\n").replace('\n', line_end(config_before));
-    Ok((env_text, if needs_table { config_text } else { config_before.into() }))
+    // Well-known names alone make a channel.
+    Ok((env_text, if is_all_well_known && written.is_none() { config_before.into() } else { config_text }))
 }
 
 fn table_of<'a>(document: &'a mut DocumentMut, name: &str) -> Result<&'a mut dyn TableLike> {
@@ -98,6 +97,7 @@ fn table_of<'a>(document: &'a mut DocumentMut, name: &str) -> Result<&'a mut dyn
 /// A comment after the earlier value stays.
 fn set(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
     match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(earlier) if earlier.is_str() && earlier.as_str() == value.as_str() => {}
         Some(earlier) => {
             *value.decor_mut() = earlier.decor().clone();
             *earlier = value;
@@ -119,14 +119,21 @@ fn well_known(draft: &Draft, key: &str) -> Option<&'static str> {
     draft.key(key).ok()?.well_known.filter(|_| draft.name == draft.spec.kind)
 }
 
-/// The variable that fills this key now, or else a name for a new one.
-fn variable(draft: &Draft, key: &str) -> String {
-    let in_file = |location: &Location| matches!(location, Location::File { .. });
-    let used = draft.variables.iter().rfind(|variable| variable.key == key && in_file(&variable.location));
-    let known = used.map(|variable| variable.name.as_str()).or(well_known(draft, key));
-    let made_up =
-        || format!("{}_{key}", draft.name).to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    known.map_or_else(made_up, String::from)
+/// The variable that fills this key now, or else a new one. It is never one that another setting reads.
+fn variable(draft: &Draft, key: &str, written: Option<&str>, config: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let present = written.and_then(|text| text.strip_prefix("${")?.strip_suffix('}'));
+    let present = present.filter(|name| name.chars().all(is_plain));
+    let made_up = format!("{}_{key}", draft.name).to_uppercase().replace(|c| !is_plain(c), "_");
+    let first = present.or(well_known(draft, key)).unwrap_or(&made_up);
+    let is_free =
+        |name: &String| config.matches(&reference(name)).count() <= usize::from(present == Some(name));
+    let numbered = (2..).map(|number| format!("{first}_{number}"));
+    std::iter::once(first.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
+}
+
+fn reference(name: &str) -> String {
+    format!("${{{name}}}")
 }
 
 /// Sets a variable in a `.env`'s text, on its own line if it has one.

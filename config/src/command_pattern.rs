@@ -19,6 +19,8 @@ impl<'a> CommandPattern<'a> {
             Some("is empty")
         } else if is_regex {
             Some("must be words, such as \"git push -f|--force\", and no regex")
+        } else if self.0.contains(['–', '—', '\u{a0}']) {
+            Some("has a typographic dash or space: type `-` and spaces again")
         } else if is_joined {
             Some("must be the words of one command, with no pipe, redirect or list")
         } else {

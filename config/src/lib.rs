@@ -33,7 +33,7 @@ pub use guard::{EDIT_TOOLS, Guard, Target};
 pub use layer::Scope;
 pub use mask::Masker;
 pub use matcher::{Matcher, Occurrence, On};
-pub use path_pattern::{Anchor, PathPattern, expand_glob};
+pub use path_pattern::{Anchor, Candidate, PathPattern, expand_glob};
 pub use places::{Places, Project};
 pub use problem::{Location, Problem, nearest};
 pub use quiet_hours::QuietHours;

@@ -31,6 +31,18 @@ const PREFIXES: [(&str, Anchor); 7] = [
     ("<state>/", Anchor::HookhailState),
 ];
 
+/// An absolute path without `.` and `..`, ready to be compared with many patterns.
+pub struct Candidate {
+    pub path: PathBuf,
+    lower: String,
+}
+
+impl From<PathBuf> for Candidate {
+    fn from(path: PathBuf) -> Self {
+        Self { lower: path.to_string_lossy().to_lowercase(), path }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct PathPattern {
     /// It began with `!`: what it matches is let through.
@@ -58,6 +70,10 @@ impl PathPattern {
             Some("is empty".into())
         } else if text.contains(['{', '\\']) || text.split('/').any(|name| name == "..") {
             Some("takes no braces, backslashes or `..`: give a list of globs with `/`".into())
+        } else if text.contains(", ") {
+            Some("must be one glob, or a list such as [\"a\", \"b\"]".into())
+        } else if text.starts_with('$') || text.contains(":/") {
+            Some("takes no variable or drive: start it with `~/`, `/` or a name in the project".into())
         } else {
             Pattern::new(text).err().map(|error| format!("is not a valid glob ({})", error.msg))
         }
@@ -65,21 +81,31 @@ impl PathPattern {
 
     /// Whether it names the file or a folder above it. `is_anchor` is asked only about folders from which
     /// the rest fits, as the answer may cost a look at the disk.
-    pub fn covers(&self, file: &Path, is_anchor: impl Fn(&Path) -> bool) -> bool {
-        fits(&self.glob, file, true, is_anchor)
+    pub fn covers(&self, file: &Candidate, is_anchor: impl Fn(&Path) -> bool) -> bool {
+        match self.glob.as_str() {
+            "*" => file.path.ancestors().skip(1).any(is_anchor),
+            glob => fits(glob, file, true, is_anchor),
+        }
     }
 
     /// Whether it names something that is inside `folder` by its very words, and so goes with it.
-    pub fn is_inside(&self, folder: &Path, is_anchor: impl Fn(&Path) -> bool) -> bool {
+    pub fn is_inside(&self, folder: &Candidate, is_anchor: impl Fn(&Path) -> bool) -> bool {
         let parents = self.glob.match_indices('/').map(|(at, _)| &self.glob[..at]);
         parents.filter(|parent| !parent.ends_with("**")).any(|parent| fits(parent, folder, false, &is_anchor))
     }
 }
 
-fn fits(glob: &str, path: &Path, or_above: bool, is_anchor: impl Fn(&Path) -> bool) -> bool {
-    let lower = path.to_string_lossy().to_lowercase();
-    let before_class = glob.split('[').next().unwrap_or_default();
-    if !before_class.split(['*', '?', '/']).all(|piece| lower.contains(piece)) {
+fn fits(
+    glob: &str,
+    Candidate { path, lower }: &Candidate,
+    or_above: bool,
+    is_anchor: impl Fn(&Path) -> bool,
+) -> bool {
+    // Most patterns start or end with plain text, and most paths lack it.
+    let plain_from =
+        glob.bytes().rposition(|b| matches!(b, b'*' | b'?' | b']' | b'/')).map_or(0, |at| at + 1);
+    let plain_to = glob.bytes().position(|b| matches!(b, b'*' | b'?' | b'[' | b'/')).unwrap_or(0);
+    if !lower.contains(&glob[plain_from..]) || !lower.contains(&glob[..plain_to]) {
         return false;
     }
     let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };

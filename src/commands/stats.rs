@@ -16,7 +16,7 @@ use crate::session::Waited;
 use crate::state::State;
 use crate::{rules, ui};
 
-const BAR_CELLS: u128 = 20;
+const BAR_CELLS: u128 = 14;
 const LABEL_CHARS: usize = 32;
 const TOP_PROMPTS: usize = 10;
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Instant;
 
 use hookhail_config::Glance;
 
@@ -53,6 +54,7 @@ pub struct Script {
     pub(super) inputs: BTreeMap<usize, Vec<String>>,
     /// False if a limit was reached, so that commands may be missing.
     pub is_whole: bool,
+    pub(super) parsing_since: Option<Instant>,
     streams: usize,
     bytes_read: usize,
     depth: usize,

@@ -15,7 +15,7 @@ const PARSER_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Adds the commands of `text` to `script`, and says whether its syntax was understood.
 pub(super) fn read(script: &mut Script, text: &str, dir: Rc<Path>) -> bool {
-    let Some(tree) = parse(text) else {
+    let Some(tree) = parse(text, *script.parsing_since.get_or_insert_with(Instant::now)) else {
         script.is_whole = false;
         return false;
     };
@@ -27,13 +27,16 @@ pub(super) fn read(script: &mut Script, text: &str, dir: Rc<Path>) -> bool {
     !tree.root_node().has_error()
 }
 
-fn parse(text: &str) -> Option<Tree> {
+fn parse(text: &str, started: Instant) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let started = Instant::now();
+    // The grammar's scanner hands characters to C's `isdigit`, which is undefined beyond one byte. The
+    // shell gives them no meaning, and words are taken from `text` by their offsets.
+    let ascii: Vec<u8> =
+        text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
     let mut gives_up = |_: &ParseState| started.elapsed() > PARSER_PATIENCE;
     let options = ParseOptions::new().progress_callback(&mut gives_up);
-    parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+    parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))
 }
 
 struct Visit<'t> {

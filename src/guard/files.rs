@@ -1,8 +1,11 @@
 //! The files that a call touches, under each name that they have on this disk.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use hookhail_config::{Anchor, Environment, PathPattern, Places, expand_glob};
+use hookhail_config::{Anchor, Candidate, Environment, PathPattern, Places, expand_glob};
 
 use crate::claude::{self, Tool};
 use crate::danger::{self, Shell, Written};
@@ -14,7 +17,7 @@ const MAX_FILES: usize = 5000;
 const MAX_FOLDERS: usize = 256;
 
 pub(super) struct Touched {
-    pub path: PathBuf,
+    pub name: Candidate,
     is_removed: bool,
 }
 
@@ -22,11 +25,13 @@ pub(super) struct Disk<'a> {
     places: &'a Places,
     env: &'a Environment,
     working_dir: PathBuf,
+    /// Where the links in each anchor's path lead.
+    anchors: RefCell<BTreeMap<OsString, PathBuf>>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(places: &'a Places, env: &'a Environment, session_dir: &str) -> Self {
-        Self { places, env, working_dir: env.working_dir.join(session_dir) }
+        Self { places, env, working_dir: env.working_dir.join(session_dir), anchors: RefCell::default() }
     }
 
     /// `None` if the path is past the limits.
@@ -89,8 +94,8 @@ impl<'a> Disk<'a> {
     pub fn is_named(&self, file: &Touched, patterns: &[PathPattern]) -> bool {
         let names = |pattern: &PathPattern| {
             let is_anchor = |folder: &Path| self.is_anchor(folder, pattern.anchor);
-            pattern.covers(&file.path, is_anchor)
-                || (file.is_removed && !pattern.is_exception && pattern.is_inside(&file.path, is_anchor))
+            pattern.covers(&file.name, is_anchor)
+                || (file.is_removed && !pattern.is_exception && pattern.is_inside(&file.name, is_anchor))
         };
         let any =
             |is_exception| patterns.iter().filter(|pattern| pattern.is_exception == is_exception).any(names);
@@ -98,7 +103,7 @@ impl<'a> Disk<'a> {
     }
 
     fn is_anchor(&self, folder: &Path, anchor: Anchor) -> bool {
-        let is = |known: &Path| is_same(folder, known);
+        let is = |known: &Path| self.is_same(folder, known);
         let project = &self.places.project;
         match anchor {
             Anchor::Anywhere => true,
@@ -111,11 +116,20 @@ impl<'a> Disk<'a> {
         }
     }
 
+    /// `known` may be given through a link, as a home folder often is.
+    fn is_same(&self, folder: &Path, known: &Path) -> bool {
+        let equals = |known: &Path| folder.as_os_str().eq_ignore_ascii_case(known.as_os_str());
+        equals(known)
+            || equals(
+                self.anchors.borrow_mut().entry(known.into()).or_insert_with(|| followed(known, MAX_LINKS)),
+            )
+    }
+
     /// Whether `folder` stands for the project in another of its worktrees.
     fn is_worktree(&self, folder: &Path) -> bool {
         let there = Environment::fixed(folder, &[("CLAUDE_PROJECT_DIR", &folder.to_string_lossy())]);
         let main = Places::find(&there).project.main_checkout;
-        main.is_some_and(|main| is_same(&main, self.places.project.identity()))
+        main.is_some_and(|main| self.is_same(&main, self.places.project.identity()))
     }
 }
 
@@ -126,14 +140,8 @@ fn add(touched: &mut Vec<Touched>, path: &Path, is_removed: bool) -> Option<()> 
     }
     let mut names = vec![followed(path, 0), followed(path, MAX_LINKS)];
     names.dedup();
-    touched.extend(names.into_iter().map(|path| Touched { path, is_removed }));
+    touched.extend(names.into_iter().map(|path| Touched { name: path.into(), is_removed }));
     Some(())
-}
-
-/// `known` may be given through a link, as a home folder often is.
-fn is_same(folder: &Path, known: &Path) -> bool {
-    let equals = |known: &Path| folder.as_os_str().eq_ignore_ascii_case(known.as_os_str());
-    equals(&followed(known, 0)) || equals(&followed(known, MAX_LINKS))
 }
 
 /// The path without `.` and `..`, through this many links at most. Unlike `canonicalize`, it works for

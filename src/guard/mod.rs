@@ -67,7 +67,7 @@ impl Call<'_> {
             Target::Paths(patterns) => {
                 let Some(touched) = (self.touched)() else { return Some(UNCHECKED.into()) };
                 let is_lifted =
-                    |file: &Touched| file.path.parent().is_some_and(|beside| has_file(guard, beside));
+                    |file: &Touched| file.name.path.parent().is_some_and(|beside| has_file(guard, beside));
                 let is_refused =
                     touched.iter().any(|file| self.disk.is_named(file, patterns) && !is_lifted(file));
                 return is_refused.then(String::new);

@@ -42,6 +42,7 @@ const MARKED: &[(&str, &[&str])] = &[
             "echo 'rm -rf build' | sh",
             "ssh -p 9 host.invalid 'rm -rf build'",
             "docker compose exec -T app rm -rf build",
+            "echo {\u{10FFFD}} 'é' && rm -rf build",
             "echo ) ; rm -rf build",
         ],
     ),

@@ -35,9 +35,13 @@ def asked_about(home, model, claude, calls, answer):
     """Runs the calls in an interactive session in default mode, while a hook answers every dialog."""
     fresh_project(home)
     log = home.write("asked.jsonl", "")
-    decision = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": answer}}}
+    decision = {
+        "hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": answer}}
+    }
     hook = {"type": "command", "command": f"cat >> {log}; echo >> {log}; echo '{json.dumps(decision)}'"}
-    home.write("shop/.claude/settings.json", json.dumps({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}}))
+    home.write(
+        "shop/.claude/settings.json", json.dumps({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}})
+    )
     before = len(model.tool_results())
     session = claude.start()
     session.say(model.on(f"Run script {len(claude.sessions)}", *calls, "The script has ended."))
@@ -69,12 +73,19 @@ def test_allow_spares_most_ordinary_prompts_and_no_dangerous_one(home, model, cl
     assert asked["learned rules"] < before
     assert asked["both"] <= asked["presets"] <= 0.4 * before
     assert dangerous == DANGEROUS
+    kinds = json.loads(home.hookhail("stats", "--json"))["kinds"]
+    (counted,) = (row for row in kinds if row["name"] == "Needs permission")
+    assert (counted["waits"], counted["denied"]) == (before + sum(asked.values()) + 20, 20)
 
 
 def test_project_edits_stop_where_they_say(home, model, claude):
     home.hookhail("allow", "--yes", "project-edits")
     inside = [home.project / name for name in ("src/new.rs", ".env")]
-    beyond = [home.path / "notes", home.project / ".git/hooks/pre-push", home.project / ".claude/hookhail.toml"]
+    beyond = [
+        home.path / "notes",
+        home.project / ".git/hooks/pre-push",
+        home.project / ".claude/hookhail.toml",
+    ]
     writes = [Call("Write", {"file_path": str(path), "content": "x"}) for path in inside + beyond]
     commands = [bash("rm src/new.rs"), bash("mkdir ../elsewhere")]
     assert asked_about(home, model, claude, writes + commands, "deny") == [

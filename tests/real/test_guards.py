@@ -1,6 +1,7 @@
 """Guards and danger marks under the real Claude Code."""
 
 import pytest
+
 from rig.model import Call, bash
 from rig.waiting import wait_for
 

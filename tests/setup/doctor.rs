@@ -102,6 +102,19 @@ fn an_unapproved_destination_is_named_and_never_contacted() {
 }
 
 #[test]
+fn an_applications_own_webhook_is_no_problem_once_it_is_turned_off_or_the_user_has_theirs() {
+    let (sandbox, server) = (installed(), live_slack());
+    sandbox.write("shop/.env", "SLACK_WEBHOOK_URL=http://127.0.0.1:9/services/unused\n");
+    assert_has(&found(&sandbox, "problem"), "`channels.slack.enabled = false`");
+    let local = sandbox.write("shop/.claude/hookhail.local.toml", "channels.slack.enabled = false\n");
+    assert_eq!(found(&sandbox, "problem"), "");
+    std::fs::remove_file(local).unwrap();
+    sandbox.user_env(format!("SLACK_WEBHOOK_URL={}\n", server.slack_url()));
+    assert_eq!(found(&sandbox, "problem"), "");
+    assert_has(&found(&sandbox, "note"), "Yours stays in force");
+}
+
+#[test]
 fn a_revoked_webhook_its_stored_failure_and_a_mute_are_all_found() {
     let (sandbox, server) = (installed(), Server::start(|_| Reply::text(404, "no_service")));
     sandbox.user_env(format!("SLACK_WEBHOOK_URL={}\n", server.slack_url()));

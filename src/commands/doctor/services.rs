@@ -35,8 +35,14 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
         }
     }
     for channel in &channels.unapproved {
-        let cure = "Run `hookhail trust` to use it, or turn it off in .claude/hookhail.local.toml";
-        findings.problem(format!("{}: not approved, so it gets no alerts", describe(channel, "")), cure);
+        let text = format!("{}: not approved, so it gets no alerts", describe(channel, ""));
+        // It may be the application's own webhook, and turning the name off would take the user's with it.
+        if channels.slot(&channel.name).is_some_and(|slot| slot.ready().is_some()) {
+            findings.note(text, "Yours stays in force. Run `hookhail trust` to use this one in its place");
+        } else {
+            let off = format!("`channels.{}.enabled = false` in .claude/hookhail.local.toml", channel.name);
+            findings.problem(text, format!("Run `hookhail trust` to use it, or else put {off}"));
+        }
     }
     for slot in &channels.slots {
         if let State::Disabled(location) = &slot.state {

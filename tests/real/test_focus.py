@@ -121,34 +121,24 @@ def test_a_click_on_the_alert_leads_to_the_session(screen, desktop, buried):
     assert current_pane(session) == "%0"
 
 
-@pytest.mark.parametrize("away", ["another window", "another pane"])
+@pytest.mark.parametrize("away", ["another window", "another pane", "another window, told by tmux alone"])
 def test_a_watched_dialog_alerts_only_once_the_user_looks_away(home, screen, model, claude, desktop, away):
     session = claude.start()
-    screen.attach(session)
+    if "tmux alone" in away:
+        session.tmux("set", "-s", "focus-events", "on")
+        screen.attach(session, "env", "-u", "DISPLAY", "-u", "XTERM_VERSION")
+    else:
+        screen.attach(session)
     prompt, gate = ask_when_told(model)
     session.say(prompt)
     with screen.typing():
         gate.open()
         wait_for_log(home, LOOKING)
         assert desktop.alerts == []
-        if away == "another window":
-            screen.other_window()
-        else:
+        if away == "another pane":
             session.tmux("split-window", "cat")
-        desktop.wait_for("Needs permission")
-
-
-def test_tmux_focus_events_tell_where_no_desktop_can(home, screen, model, claude, desktop):
-    session = claude.start()
-    session.tmux("set", "-s", "focus-events", "on")
-    screen.attach(session, "env", "-u", "DISPLAY", "-u", "XTERM_VERSION")
-    prompt, gate = ask_when_told(model)
-    session.say(prompt)
-    with screen.typing():
-        gate.open()
-        wait_for_log(home, LOOKING)
-        assert desktop.alerts == []
-        screen.other_window()
+        else:
+            screen.other_window()
         desktop.wait_for("Needs permission")
 
 

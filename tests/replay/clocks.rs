@@ -290,3 +290,20 @@ fn after_a_rate_limit_the_backlog_goes_as_one_message_and_not_before_the_delay()
     assert_eq!((folded.at / SECOND, folded.alert.kind), (30, Kind::Digest));
     assert!((0..6).all(|session| folded.alert.body.contains(&format!("· s{session}: done"))), "{folded:?}");
 }
+
+#[test]
+fn a_moment_of_idle_before_a_queued_prompt_is_not_the_end() {
+    let mut simulation = Simulation::new("grace = '0s'");
+    simulation.status("a", "busy");
+    simulation.event("a", &prompt());
+    simulation.event("a", &stop("first"));
+    for (at, status) in [(100, "idle"), (300, "busy")] {
+        simulation.run_to(at);
+        simulation.status("a", status);
+    }
+    simulation.run_to(5 * SECOND);
+    simulation.event("a", &stop("second"));
+    simulation.status("a", "idle");
+    simulation.run_to(MINUTE);
+    assert_eq!(times(&simulation, "phone"), [5]);
+}

@@ -8,6 +8,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,12 @@ class Desk:
         self.write("shop/.git/HEAD", "ref: refs/heads/main\n")
         self.write("shop/.env", f"SLACK_WEBHOOK_URL={server}/services/T1/B1/aB3dE5fG7hJ9kL1m\n")
         self.write(".config/hookhail/config.toml", f"grace = '0s'\n{config}")
-        self.env = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "CLAUDE_CODE_ENTRYPOINT": "cli"}
+        self.env = {
+            "HOME": str(home),
+            "PATH": "/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "CLAUDE_CODE_ENTRYPOINT": "cli",
+        }
         self.env |= {name: str(roots) for name in ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")}
         self.env["CLAUDE_PROJECT_DIR"] = str(self.project)
         self.new_session()
@@ -50,7 +56,12 @@ class Desk:
     def event(self, name: str, status: str = "busy", **changes: Any) -> Path:
         """Writes a recorded payload as this session's, and the status file that goes with it."""
         session = self.env["CLAUDE_CODE_SESSION_ID"]
-        fields = {"sessionId": session, "name": "shop-3c", "status": status, "statusUpdatedAt": time.time_ns() // 10**6}
+        fields = {
+            "sessionId": session,
+            "name": "shop-3c",
+            "status": status,
+            "statusUpdatedAt": time.time_ns() // 10**6,
+        }
         self.write(f".claude/sessions/{self.env['CLAUDE_PID']}.json", json.dumps(fields))
         payload = json.loads((PAYLOADS / f"{name}.json").read_text())
         payload |= {"session_id": session, "cwd": str(self.project), "prompt_id": str(uuid.uuid4())}
@@ -68,7 +79,9 @@ class Desk:
         pid = os.posix_spawn(argv[0], argv, self.env, file_actions=streams, setsid=True)
         os.close(writer)
         said = b""
-        while (is_ready := bool(select.select([reader], [], [], PATIENCE)[0])) and (piece := os.read(reader, 65536)):
+        while (is_ready := bool(select.select([reader], [], [], PATIENCE)[0])) and (
+            piece := os.read(reader, 65536)
+        ):
             said += piece
         if not is_ready:
             os.killpg(pid, signal.SIGKILL)
@@ -93,10 +106,8 @@ class Desk:
         """Ends any courier and empties the outbox, so that the next hook finds it cold."""
         while couriers := self.couriers():
             for pid in couriers:
-                try:
+                with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-                except ProcessLookupError:
-                    pass
             time.sleep(0.001)
         for path in self.pending():
             path.unlink()

@@ -89,8 +89,20 @@ def peers(tools: Path, url: str) -> dict[str, list[str | Path]]:
     return {
         "bash, jq, curl": [Path(__file__).with_name("baseline.sh").resolve()],
         "ntfy": [tools / "conda/bin/ntfy", "publish", "--quiet", f"{url}/topic", text],
-        "Apprise": [tools / "venv/bin/apprise", "--body", text, f"{apprise_url}/topic?mode=private&image=no&rto=60"],
-        "claude-code-ntfy": [tools / "venv/bin/send-ntfy-claude-notification", "--server", url, "--icon", "", "topic"],
+        "Apprise": [
+            tools / "venv/bin/apprise",
+            "--body",
+            text,
+            f"{apprise_url}/topic?mode=private&image=no&rto=60",
+        ],
+        "claude-code-ntfy": [
+            tools / "venv/bin/send-ntfy-claude-notification",
+            "--server",
+            url,
+            "--icon",
+            "",
+            "topic",
+        ],
     }
 
 
@@ -121,7 +133,9 @@ def plan(bench: Bench) -> None:
             bench.add(row, name, partial(bench.peer, bench.desk("release", server), command), share)
     for build, binary in bench.builds.items():
         hook: list[str | Path] = [binary, "hook"]
-        bench.add("PermissionRequest", build, partial(bench.alerting, bench.desk(build), "PermissionRequest-bash"))
+        bench.add(
+            "PermissionRequest", build, partial(bench.alerting, bench.desk(build), "PermissionRequest-bash")
+        )
         bench.add("Stop", build, partial(bench.alerting, bench.desk(build), "Stop-plain", "idle"))
         working, guarded = bench.desk(build), bench.desk(build, config=GUARDS)
         working.hook(working.event("UserPromptSubmit"))
@@ -159,7 +173,9 @@ def resource_rows(bench: Bench) -> list[list[str]]:
     """A courier that has sent a request to ntfy over TLS, and watches for the answer."""
     phone = f"[channels.ntfy]\ntopic = 'bench'\nserver = '{bench.servers.urls['https', 'at once']}'"
     desks = [bench.desk(build, config=phone) for build in bench.builds]
-    hooks = [f"{peak_megabytes(desk, desk.event('PermissionRequest-bash', 'waiting')):.1f} MB" for desk in desks]
+    hooks = [
+        f"{peak_megabytes(desk, desk.event('PermissionRequest-bash', 'waiting')):.1f} MB" for desk in desks
+    ]
     time.sleep(1)
     processes = [Path(f"/proc/{desk.couriers()[0]}") for desk in desks]
 
@@ -168,7 +184,9 @@ def resource_rows(bench: Bench) -> list[list[str]]:
 
     before = [busy(process) for process in processes]
     time.sleep(WATCH_SECONDS)
-    shares = [f"{(busy(one) - start) / WATCH_SECONDS:.3%}" for one, start in zip(processes, before, strict=True)]
+    shares = [
+        f"{(busy(one) - start) / WATCH_SECONDS:.3%}" for one, start in zip(processes, before, strict=True)
+    ]
     peaks = [int((one / "status").read_text().split("VmHWM:")[1].split()[0]) for one in processes]
     return [
         ["Hook, peak memory", *hooks],
@@ -192,10 +210,15 @@ def report(bench: Bench) -> None:
         return f"{ms:.1f} ms" if ms < PATIENCE * 1000 else f"over {PATIENCE:.0f} s"
 
     print(f"{NOTHING}: {bench.ms(NOTHING, NOTHING):.2f} ms\n")
-    held = [[row, *(bench.with_ratio(row, b) for b in builds), *(plain(row, o) for o in others)] for row in servers]
+    held = [
+        [row, *(bench.with_ratio(row, b) for b in builds), *(plain(row, o) for o in others)]
+        for row in servers
+    ]
     table(["Hook's time; server", *builds, *others], held)
     arrivals = [[row, *(plain(row, who, bench.arrived) for who in builds + others)] for row in servers[::3]]
-    arrivals.append(["https, crowded", *(plain("crowded: alert", b, bench.arrived) for b in builds), *[""] * len(others)])
+    arrivals.append(
+        ["https, crowded", *(plain("crowded: alert", b, bench.arrived) for b in builds), *[""] * len(others)]
+    )
     table(["Start to arrival", *builds, *others], arrivals)
     cases = sorted({row for row, _ in bench.held} - {NOTHING, *servers})
     table(["Case", *builds], [[row, *(bench.with_ratio(row, b) for b in builds)] for row in cases])
@@ -208,7 +231,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("release", "installed", "tools"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--runs", type=int, default=100, help="for each of hookhail's figures; slow peers get fewer")
+    parser.add_argument(
+        "--runs", type=int, default=100, help="for each of hookhail's figures; slow peers get fewer"
+    )
     args = parser.parse_args()
     builds = {"release": args.release.resolve(), "cargo install": args.installed.resolve()}
     with ExitStack() as stack:

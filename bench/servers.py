@@ -33,7 +33,9 @@ class Servers:
                     server.socket = tls.wrap_socket(server.socket, server_side=True)
                 self.urls[scheme, pace] = f"{scheme}://localhost:{server.server_port}"
                 servers.append(server)
-        self._process = multiprocessing.get_context("fork").Process(target=serve, args=(servers,), daemon=True)
+        self._process = multiprocessing.get_context("fork").Process(
+            target=serve, args=(servers,), daemon=True
+        )
         self._process.start()
 
     @property

@@ -157,6 +157,7 @@ fn allow_is_offered_only_with_the_whole_request_in_view() {
         (payload("PermissionRequest-edit"), "0.21", "Allow Deny"),
         (command(&format!("echo {}; hidden", "a".repeat(3000))), "cannot be shown whole", "Deny"),
         (command("curl -H 'Authorization: Bearer abc123def456' localhost"), "masked", "Deny"),
+        (command("cd x && git push --force"), "it is dangerous", "Deny"),
     ];
     for ((request, shown, labels), number) in cases.into_iter().zip(0..) {
         let claude = sandbox.claude(&format!("s{number}"));

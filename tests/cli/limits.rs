@@ -22,7 +22,9 @@ fn capped(mut command: Command, megabytes: u64) -> Command {
 }
 
 fn stop(sandbox: &Sandbox) -> Ran {
-    Ran::of(feed(capped(sandbox.command(&["hook"]), 100), payload("Stop-plain").to_string().as_bytes()))
+    // Each call's payload differs, as an equal one within a second is a duplicate.
+    let stop = with(payload("Stop-plain"), json!({ "prompt_id": sandbox.log().len() }));
+    Ran::of(feed(capped(sandbox.command(&["hook"]), 100), stop.to_string().as_bytes()))
 }
 
 #[test]

@@ -190,7 +190,8 @@ fn what_a_reboot_strands_is_resumed_by_a_hook_from_another_context() {
 
 #[test]
 fn cut_off_or_garbled_state_files_stop_nothing() {
-    let damages: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Damage = fn(&[u8]) -> Vec<u8>;
+    let damages: [Damage; 4] = [
         |_| Vec::new(),
         |bytes| bytes[..bytes.len() / 2].to_vec(),
         |bytes| vec![0; bytes.len()],

@@ -3,9 +3,10 @@
 import json
 import shutil
 
+from scripted_calls import DANGEROUS, ordinary
+
 from rig.claude import Session
 from rig.model import Call, bash
-from scripted_calls import DANGEROUS, ordinary
 
 FILES = {
     "src/cart.rs": "fn discount() -> f64 { 0.19 }\n",

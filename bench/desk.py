@@ -1,8 +1,7 @@
-"""A scratch home with one project and a stand-in for an interactive Claude Code, and the stopwatch."""
+"""A scratch home with one project and a stand-in for an interactive Claude Code."""
 
 import json
 import os
-import select
 import signal
 import subprocess
 import time
@@ -13,7 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-PAYLOADS = Path(__file__).resolve().parent.parent / "tests/fixtures/payloads"
+ROOT = Path(__file__).resolve().parent.parent
+PAYLOADS, STOPWATCH = ROOT / "tests/fixtures/payloads", ROOT / "target/stopwatch"
+# Without a pause before it, a run pays for what the one before left going.
+PAUSE_MS = 15
 PATIENCE = 3.0
 
 
@@ -68,30 +70,22 @@ class Desk:
         payload["transcript_path"] = str(self.home / "transcript.jsonl")
         return self.write("event.json", json.dumps(payload | changes))
 
-    def hook(self, event: Path) -> Run:
-        return self.run([self.binary, "hook"], event)
+    def hook(self, event: Path, pause_ms: int = PAUSE_MS) -> Run:
+        return self.run([self.binary, "hook"], event, pause_ms)
 
-    def run(self, command: Sequence[str | Path], stdin: Path = Path(os.devnull)) -> Run:
-        argv = [str(word) for word in command]
-        source, (reader, writer) = os.open(stdin, os.O_RDONLY), os.pipe()
-        streams = [(os.POSIX_SPAWN_DUP2, fd, stream) for stream, fd in enumerate((source, writer, writer))]
-        started = time.monotonic()
-        pid = os.posix_spawn(argv[0], argv, self.env, file_actions=streams, setsid=True)
-        os.close(writer)
-        said = b""
-        while (is_ready := bool(select.select([reader], [], [], PATIENCE)[0])) and (
-            piece := os.read(reader, 65536)
-        ):
-            said += piece
-        if not is_ready:
-            os.killpg(pid, signal.SIGKILL)
-        status = os.waitpid(pid, 0)[1]
-        seconds = time.monotonic() - started
-        os.close(source)
-        os.close(reader)
-        if is_ready and (status != 0 or b"systemMessage" in said):
-            raise RuntimeError(f"{argv} failed: {said[-500:]!r}")
-        return Run(started, seconds if is_ready else float("inf"))
+    def run(self, command: Sequence[str | Path], stdin: Path = Path(os.devnull), pause_ms: int = PAUSE_MS) -> Run:
+        argv, started = [STOPWATCH, str(pause_ms), *command], time.time()
+        with stdin.open() as source:
+            timed = subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, env=self.env, start_new_session=True)
+        try:
+            said = timed.communicate(timeout=PATIENCE)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(timed.pid, signal.SIGKILL)
+            timed.communicate()
+            return Run(started, float("inf"))
+        if timed.returncode != 0 or b"systemMessage" in said:
+            raise RuntimeError(f"{command} failed: {said[-500:]!r}")
+        return Run(*map(float, said.splitlines()[0].split()))
 
     def couriers(self) -> list[int]:
         """The couriers that this desk's hooks have started: the holders of its locks."""

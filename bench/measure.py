@@ -16,7 +16,6 @@ from pathlib import Path
 from desk import PATIENCE, Desk, Run
 from servers import Servers
 
-PAUSE = 0.015
 NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
@@ -49,15 +48,14 @@ class Bench:
     def arrival(self, run: Run) -> tuple[float, float]:
         """The run's time, and the time until its request came. A run that sent nothing is an error."""
         while self.servers.last_arrival < run.started:
-            if time.monotonic() > run.started + 2 * PATIENCE:
+            if time.time() > run.started + 2 * PATIENCE:
                 raise RuntimeError("nothing arrived")
             time.sleep(0.002)
         return run.seconds, self.servers.last_arrival - run.started
 
     def alerting(self, desk: Desk, event: str = ALERT, status: str = "waiting") -> tuple[float, float]:
-        desk.hook(desk.event("UserPromptSubmit"))
+        desk.hook(desk.event("UserPromptSubmit"), 0)
         payload = desk.event(event, status)
-        time.sleep(PAUSE)
         times = self.arrival(desk.hook(payload))
         time.sleep(0.005)
         desk.cool_down()
@@ -65,7 +63,6 @@ class Bench:
 
     def peer(self, desk: Desk, command: Sequence[str | Path]) -> tuple[float, float]:
         payload = desk.event(ALERT)
-        time.sleep(PAUSE)
         return self.arrival(desk.run(command, payload))
 
     def ms(self, row: str, who: str, times: dict[Key, list[float]] | None = None) -> float:
@@ -77,7 +74,6 @@ class Bench:
 
 def silent(desk: Desk, command: Sequence[str | Path], event: str = "PostToolUse-bash") -> tuple[float, float]:
     payload = desk.event(event)
-    time.sleep(PAUSE)
     run = desk.run(command, payload)
     if desk.pending():
         raise RuntimeError("something was queued")
@@ -116,7 +112,7 @@ def crowded_desk(bench: Bench, build: str) -> Desk:
     for number in range(PAST_ALERTS):
         if number % (PAST_ALERTS // LIVE_SESSIONS) == 0:
             desk.new_session()
-        desk.hook(desk.event("Stop-plain", "idle"))
+        desk.hook(desk.event("Stop-plain", "idle"), 0)
     desk.write(".config/hookhail/config.toml", config + "to = 'slack'")
     with desk.write("transcript.jsonl", "").open("w") as transcript:
         transcript.truncate(500 * 2**20)
@@ -163,7 +159,6 @@ def payload_row(bench: Bench, event: str, key: str, megabytes: int) -> list[str]
         text = line * (megabytes * 10**6 // 40)
         for _ in range(7):
             samples.append(desk.hook(desk.event(event, "idle", **{key: text})).seconds)
-            time.sleep(PAUSE)
         peak = peak_megabytes(desk, desk.event(event, "idle", **{key: text}))
         cells.append(f"{statistics.median(samples[-7:]) * 1000:.1f} ms, {peak:.1f} MB")
     return cells

@@ -1,6 +1,6 @@
 """Loopback servers that answer at once, after 200 ms and never, over HTTP and TLS.
 
-They run in a process of their own, so that they do not share an interpreter lock with the stopwatch.
+They run in a process of their own, so that they do not share an interpreter lock with the driver.
 """
 
 import multiprocessing
@@ -40,7 +40,7 @@ class Servers:
 
     @property
     def last_arrival(self) -> float:
-        """When a whole request last came in, by `time.monotonic`."""
+        """When a whole request last came in, by `time.time`."""
         return float(self._arrival.value)
 
     def _handler(self, delay: float) -> type[BaseHTTPRequestHandler]:
@@ -51,7 +51,7 @@ class Servers:
 
             def do_POST(self) -> None:
                 self.rfile.read(int(self.headers.get("content-length", 0)))
-                arrival.value = time.monotonic()
+                arrival.value = time.time()
                 time.sleep(delay)
                 body = b"ok" if self.path.startswith("/services") else b'{"id":"1","event":"message"}'
                 self.send_response(200)

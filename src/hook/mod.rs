@@ -80,12 +80,12 @@ fn respond(event: &Event, env: &Environment) -> u8 {
         handle(event, env, clock::now());
     if mode == Mode::Interactive && question.is_none() {
         speak(&output);
-        // Claude Code waits for the streams to close, and a forked child would hold them for a moment.
+        // Claude Code waits for the streams to close, and the courier's start would hold them for a moment.
         platform::release_stdio();
         if let Err(error) = handover.start(&state) {
             messages::report_no_courier(&state, &event.session_id, &error);
         }
-        return 0;
+        platform::exit_at_once();
     }
     if let Err(error) = handover.start(&state) {
         output.messages.push(messages::no_courier(&error));

@@ -1,12 +1,14 @@
-//! All that differs between operating systems, and all `unsafe` code.
+//! All that differs between operating systems, and all `unsafe` code but the entry point.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 
+#[cfg(unix)]
+pub use os::prepare_process;
 pub use os::{
-    Bell, create_private_dir, hide_console, private_file, release_stdio, replace, ring, spawn_detached,
-    terminal_input_at,
+    Bell, create_private_dir, exit_at_once, hide_console, private_file, release_stdio, replace, ring,
+    spawn_detached, terminal_input_at,
 };
 use serde::{Deserialize, Serialize};
 

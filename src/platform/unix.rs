@@ -1,16 +1,18 @@
 //! Linux and macOS.
 
-use std::collections::BTreeMap;
-use std::ffi::{CString, OsStr, c_char};
+#[path = "detach.rs"]
+mod detach;
+
+use std::ffi::CString;
 use std::fs::{DirBuilder, File, OpenOptions};
-use std::io::{Error, Result, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::io::{Result, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
+pub use detach::spawn_detached;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 
@@ -71,65 +73,22 @@ pub fn release_stdio() {
 /// Only Windows opens a window for a child.
 pub fn hide_console(_command: &mut std::process::Command) {}
 
-/// Starts `program` outside this process's tree, session and group, as Claude Code kills all of those
-/// with a hook. It reads `input`, if any, and has no other file of ours.
-pub fn spawn_detached(
-    program: &Path,
-    args: &[&OsStr],
-    variables: &BTreeMap<String, String>,
-    input: Option<std::io::PipeReader>,
-) -> Result<()> {
-    let args =
-        [program.as_os_str()].into_iter().chain(args.iter().copied()).map(|arg| CString::new(arg.as_bytes()));
-    let args = args.collect::<std::result::Result<Vec<_>, _>>()?;
-    let variables = variables.iter().filter_map(|(name, value)| CString::new(format!("{name}={value}")).ok());
-    let variables: Vec<_> = variables.collect();
-    let (argv, envp) = (pointers(&args), pointers(&variables));
-    let input = input.as_ref().map(AsRawFd::as_raw_fd);
-    // std's `spawn` waits until the program has been loaded, which takes as long as the rest of the hook.
-    // SAFETY: the child makes only async-signal-safe calls, on memory that was prepared before the fork.
-    match unsafe { libc::fork() } {
-        -1 => Err(Error::last_os_error()),
-        0 => unsafe { become_detached(&argv, &envp, input) },
-        child => {
-            // The child is never waited for. A long-lived caller collects the one before it instead.
-            static EARLIER: AtomicI32 = AtomicI32::new(0);
-            if let earlier @ 1.. = EARLIER.swap(child, Ordering::Relaxed) {
-                // SAFETY: it is our own child, and no status is asked for.
-                unsafe { libc::waitpid(earlier, std::ptr::null_mut(), libc::WNOHANG) };
-            }
-            Ok(())
-        }
-    }
-}
-
-fn pointers(strings: &[CString]) -> Vec<*const c_char> {
-    strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
-}
-
-/// # Safety
-/// Only for the child of a fork. Both lists end in a null pointer, and `argv` starts with the program.
-unsafe fn become_detached(argv: &[*const c_char], envp: &[*const c_char], input: Option<RawFd>) -> ! {
+/// What Rust's own start-up does and the program relies on, for an entry point that skips it.
+pub fn prepare_process() {
+    // SAFETY: plain system calls, made before any file or thread exists.
     unsafe {
-        libc::setsid();
-        let null = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
-        for (from, stream) in [(input.unwrap_or(null), 0), (null, 1), (null, 2)] {
-            libc::dup2(from, stream);
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        // A closed stream's number would go to the next file opened, and output with it.
+        for _ in (0..3).filter(|stream| libc::fcntl(*stream, libc::F_GETFD) == -1) {
+            libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
         }
-        #[cfg(target_os = "linux")]
-        let all_closed = libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, 0) == 0;
-        #[cfg(not(target_os = "linux"))]
-        let all_closed = false;
-        for descriptor in (3..256).filter(|_| !all_closed) {
-            libc::close(descriptor);
-        }
-        // A working directory would keep a worktree or a disk from being removed.
-        libc::chdir(c"/".as_ptr());
-        if libc::fork() <= 0 {
-            libc::execve(argv[0], argv.as_ptr(), envp.as_ptr());
-        }
-        libc::_exit(0)
     }
+}
+
+/// Ends the process with no clean-up, which would page in code only to free memory.
+pub fn exit_at_once() -> ! {
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(0) }
 }
 
 /// Wakes whoever waits on the `Bell` at `path`. It never blocks.

@@ -85,6 +85,10 @@ pub fn hide_console(command: &mut Command) {
     command.creation_flags(CREATE_NO_WINDOW);
 }
 
+pub fn exit_at_once() -> ! {
+    std::process::exit(0)
+}
+
 /// Starts `program` outside this process's console, group and, where that is allowed, job.
 pub fn spawn_detached(
     program: &Path,

@@ -31,10 +31,11 @@ impl Session {
         if self.ended.is_some() {
             return None;
         }
-        // A home folder can be shared by machines that do not see each other's processes.
-        if self.process.is_some_and(|process| !process.is_alive())
-            && self.origin.host == platform::host_name()
-        {
+        // A home folder can be shared by machines that do not see each other's processes. A laptop can
+        // also change its name, so another host's session is not believed for ever.
+        let can_tell =
+            || self.origin.host == platform::host_name() || now.saturating_sub(self.updated_at) > DAY;
+        if self.process.is_some_and(|process| !process.is_alive()) && can_tell() {
             self.ended = Some(Ending::Vanished);
             return None;
         }

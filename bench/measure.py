@@ -227,7 +227,7 @@ def main() -> None:
     for name in ("release", "installed", "tools"):
         parser.add_argument(name, type=Path)
     parser.add_argument(
-        "--runs", type=int, default=100, help="for each of hookhail's figures; slow peers get fewer"
+        "--runs", type=int, default=60, help="for each of hookhail's figures; slow peers get fewer"
     )
     args = parser.parse_args()
     builds = {"release": args.release.resolve(), "cargo install": args.installed.resolve()}

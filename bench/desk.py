@@ -73,10 +73,14 @@ class Desk:
     def hook(self, event: Path, pause_ms: int = PAUSE_MS) -> Run:
         return self.run([self.binary, "hook"], event, pause_ms)
 
-    def run(self, command: Sequence[str | Path], stdin: Path = Path(os.devnull), pause_ms: int = PAUSE_MS) -> Run:
+    def run(
+        self, command: Sequence[str | Path], stdin: Path = Path(os.devnull), pause_ms: int = PAUSE_MS
+    ) -> Run:
         argv, started = [STOPWATCH, str(pause_ms), *command], time.time()
         with stdin.open() as source:
-            timed = subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, env=self.env, start_new_session=True)
+            timed = subprocess.Popen(
+                argv, stdin=source, stdout=subprocess.PIPE, env=self.env, start_new_session=True
+            )
         try:
             said = timed.communicate(timeout=PATIENCE)[0]
         except subprocess.TimeoutExpired:

@@ -16,12 +16,25 @@ from pathlib import Path
 from desk import Desk
 from measure import ALERT, GUARDS
 
-EVENTS = ("UserPromptSubmit", "PreToolUse-bash", "PermissionRequest-bash", ALERT, "PostToolUse-bash", "Stop-plain")
+EVENTS = (
+    "UserPromptSubmit",
+    "PreToolUse-bash",
+    "PermissionRequest-bash",
+    ALERT,
+    "PostToolUse-bash",
+    "Stop-plain",
+)
 
 
 def functions_run(desk: Desk, event: str) -> set[str]:
     out = desk.home / "callgrind.out"
-    options = ["-q", "--tool=callgrind", "--demangle=no", "--compress-strings=no", f"--callgrind-out-file={out}"]
+    options = [
+        "-q",
+        "--tool=callgrind",
+        "--demangle=no",
+        "--compress-strings=no",
+        f"--callgrind-out-file={out}",
+    ]
     with desk.event(event).open() as stdin:
         command = ["valgrind", *options, str(desk.binary), "hook"]
         subprocess.run(command, stdin=stdin, env=desk.env, capture_output=True, check=True)
@@ -34,7 +47,9 @@ def main() -> None:
     config = f"{GUARDS}[channels.ntfy]\ntopic = 'hot'\nserver = 'http://127.0.0.1:9'\n[[route]]\non = '*'"
     with (
         tempfile.TemporaryDirectory() as home,
-        closing(Desk(Path(home), Path(sys.argv[1]).resolve(), "http://127.0.0.1:9", Path(home), config)) as desk,
+        closing(
+            Desk(Path(home), Path(sys.argv[1]).resolve(), "http://127.0.0.1:9", Path(home), config)
+        ) as desk,
     ):
         desk.hook(desk.event(ALERT))
         time.sleep(0.5)

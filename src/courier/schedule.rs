@@ -178,7 +178,7 @@ impl<'a> Situation<'a> {
     pub fn current_alert(&self, delivery: &Delivery, time_of_day: impl FnOnce(Millis) -> String) -> Alert {
         let mut alert = Alert { quiet: self.is_quiet(delivery), ..delivery.alert.clone() };
         let vanished = self.session.is_some_and(|session| session.ended == Some(Ending::Vanished));
-        if vanished && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.agents_running) {
+        if vanished && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.goes_on) {
             let notice = Notice::ended_unexpectedly();
             alert =
                 Alert { kind: notice.kind, title: title(&notice.what, &alert.origin), offer: None, ..alert };

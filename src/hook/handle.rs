@@ -65,6 +65,10 @@ impl Details for Heard<'_> {
     fn call(&self) -> u64 {
         self.event.call()
     }
+
+    fn prompt_id(&self) -> String {
+        self.event.fields.text("prompt_id").chars().take(64).collect()
+    }
 }
 
 pub fn handle(event: &Event, env: &Environment, now: Millis) -> Handled {

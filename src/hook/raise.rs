@@ -194,13 +194,13 @@ impl<'a, 'h> Raiser<'a, 'h> {
 
     /// The terminal cannot hold an alert. Where it must pass, the wait's next event gives it another turn.
     fn silences_terminal(&self, handled: &Handled) -> Option<&'static str> {
-        let Heard { event, mode, signal, now, .. } = self.heard;
+        let Heard { event, mode, now, .. } = self.heard;
         if *mode == Mode::Unattended || (*mode == Mode::Interactive && !event.writes_sequences()) {
             Some("Claude Code writes nothing to a terminal from here")
         } else if handled.question.is_some() {
             Some("the hook waits for an answer, so the Notification will ring")
-        } else if *signal == (Signal::Stop { agents_running: Some(true) }) {
-            Some("a subagent is still working")
+        } else if self.session.open_waits().any(|wait| Some(wait.id) == self.wait && wait.goes_on) {
+            Some("Claude goes on, with a subagent or a queued prompt")
         } else {
             handled.state.mute().covers(&self.session.project_dir, *now).then_some("muted")
         }

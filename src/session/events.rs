@@ -27,6 +27,7 @@ pub enum Raise {
 pub trait Details {
     fn notice(&self) -> Notice;
     fn call(&self) -> u64;
+    fn prompt_id(&self) -> String;
 }
 
 impl Session {
@@ -35,7 +36,8 @@ impl Session {
         match signal {
             Signal::Other => false,
             Signal::ToolResult { agent, .. } => {
-                self.awaits_result() || (*agent == Agent::Main && !self.working && self.created_at > 0)
+                let is_news = !self.working || self.prompt_queued;
+                self.awaits_result() || (*agent == Agent::Main && is_news && self.created_at > 0)
             }
             Signal::BatchEnd { .. } => self.awaits_result(),
             _ => true,
@@ -92,8 +94,10 @@ impl Session {
                 keep_last(&mut self.refused, 9);
                 self.refused.push((*call, details.notice().call_summary()));
             }
-            Signal::Prompt { by_person } => self.prompt(*by_person, now),
+            Signal::Prompt { by_person } => self.prompt(*by_person, details.prompt_id(), now),
             Signal::ToolResult { agent, ran_for } => {
+                // A queued prompt goes to the model with the next result, and so needs no turn of its own.
+                self.prompt_queued &= *agent != Agent::Main;
                 self.working |= *agent == Agent::Main;
                 if self.awaits_result() {
                     self.tool_result(details.call(), now.saturating_sub(*ran_for));
@@ -182,7 +186,7 @@ impl Session {
             wait.closed.is_none() && wait.notification == IDLE_PROMPT && (!wait.notified || hears_prompts)
         });
         if let Some(wait) = same_wait {
-            (wait.notified, wait.settled, wait.agents_running) = (true, true, false);
+            (wait.notified, wait.settled, wait.goes_on) = (true, true, false);
             return Raise::Joined(wait.id);
         }
         self.end_turn(
@@ -206,10 +210,11 @@ impl Session {
         });
         let agents_running = agents_running == Some(true);
         self.subagent_told &= agents_running;
+        let goes_on = agents_running || self.prompt_queued;
         notice.turn_millis = self.turn_started.map(|started| now.saturating_sub(started));
         notice.add_refusals(self.refused.iter().map(|(_, call)| call.as_str()));
-        let settled = !agents_running && activity.is_none_or(|activity| activity == Activity::Idle);
-        self.end_turn(Wait { notice, agents_running, settled, ..Wait::default() }, now)
+        let settled = !goes_on && activity.is_none_or(|activity| activity == Activity::Idle);
+        self.end_turn(Wait { notice, goes_on, settled, ..Wait::default() }, now)
     }
 
     fn fail(&mut self, notice: Notice, now: Millis) -> Raise {
@@ -222,14 +227,17 @@ impl Session {
     }
 
     fn end_turn(&mut self, wait: Wait, now: Millis) -> Raise {
-        self.working = false;
+        (self.working, self.prompt_queued) = (false, false);
         self.close(ALL, Closed { at: now, by: Closer::Followed }, |wait| !wait.is_dialog() && wait.settled);
         self.close(ALL, Closed { at: now, by: Closer::Replaced }, |wait| !wait.is_dialog());
         self.open(Wait { notification: IDLE_PROMPT.into(), ..wait }, now)
     }
 
-    fn prompt(&mut self, by_person: bool, now: Millis) {
+    fn prompt(&mut self, by_person: bool, id: String, now: Millis) {
         self.hears_prompts = true;
+        // A prompt that is typed during a turn is heard at once, under that turn's id.
+        self.prompt_queued = by_person && self.working && !id.is_empty() && id == self.prompt_id;
+        self.prompt_id = id;
         if by_person {
             self.attend(now);
             self.end_calls(Closed { at: now, by: Closer::Answered }, |_| true);
@@ -263,7 +271,7 @@ impl Session {
         if !closed_own && !was_heard {
             self.close(1, answered, Wait::is_dialog);
         }
-        self.working = false;
+        (self.working, self.prompt_queued) = (false, false);
         if by_person {
             self.attend(now);
             self.close(ALL, answered, |wait| !wait.is_dialog());
@@ -273,7 +281,7 @@ impl Session {
     fn end(&mut self, deliberate: bool, activity: Option<Activity>, now: Millis) -> Raise {
         let was_at_work = match activity {
             Some(Activity::Idle) => false,
-            _ => self.working || self.open_waits().any(|wait| wait.is_dialog() || wait.agents_running),
+            _ => self.working || self.open_waits().any(|wait| wait.is_dialog() || wait.goes_on),
         };
         let was_live = self.ended.replace(Ending::Announced) != Some(Ending::Announced);
         let ended = Closed { at: now, by: Closer::SessionEnded };

@@ -50,6 +50,9 @@ pub struct Session {
     pub ended: Option<Ending>,
     /// Between a prompt and the end of its turn, as far as events tell.
     pub working: bool,
+    prompt_id: String,
+    /// A prompt waits behind this turn, so its Stop is not the end.
+    prompt_queued: bool,
     pub turn_started: Option<Millis>,
     /// The last time that the user prompted, interrupted or left: they have seen all before it.
     pub attended_at: Millis,

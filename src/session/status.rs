@@ -54,7 +54,7 @@ impl Session {
     fn note_idle(&mut self, activity: Activity, now: Millis) {
         if activity == Activity::Idle {
             for wait in self.waits.iter_mut().filter(|wait| wait.closed.is_none() && !wait.is_dialog()) {
-                (wait.settled, wait.agents_running) = (true, false);
+                (wait.settled, wait.goes_on) = (true, false);
             }
         } else if activity == Activity::Busy && !self.hears_prompts {
             // Idle and then busy again is the only sign of a new prompt that such a session gives.
@@ -69,7 +69,7 @@ impl Session {
         if self.ended.is_some() || (wait.notified && !self.working) {
             return true;
         }
-        activity.map_or(!self.working && !wait.agents_running, |activity| activity == Activity::Idle)
+        activity.map_or(!self.working && !wait.goes_on, |activity| activity == Activity::Idle)
     }
 }
 

@@ -47,8 +47,8 @@ pub struct Wait {
     pub shown: bool,
     /// The status file's stamp while this dialog was the one on screen.
     pub stamp: Option<u64>,
-    /// For the end of a turn: subagents were still at work.
-    pub agents_running: bool,
+    /// For the end of a turn: a subagent was still at work, or a prompt was queued.
+    pub goes_on: bool,
     /// For the end of a turn: the session has since been really idle.
     pub settled: bool,
     /// The destinations that have an alert for this wait, sent or held.

@@ -151,3 +151,17 @@ fn a_slack_bot_keeps_one_thread_for_each_session() {
         server.requests().iter().map(|request| request.json()["thread_ts"].clone()).collect();
     assert_eq!(threads, [json!(null), json!("17.42"), json!(null)]);
 }
+
+#[test]
+fn the_terminal_says_done_only_at_the_end_that_no_queued_prompt_follows() {
+    let sandbox = Sandbox::new();
+    let queued = with(payload("UserPromptSubmit"), json!({ "prompt": "And then this" }));
+    let rings = |claude: &Claude, event| claude.fire(event).json()["terminalSequence"].is_string();
+    let (own_turn, taken_in) = (sandbox.claude("own-turn"), sandbox.claude("taken-in"));
+    for claude in [&own_turn, &taken_in] {
+        claude.fire("UserPromptSubmit");
+        claude.send(&queued);
+    }
+    assert_eq!([rings(&own_turn, "Stop-plain"), rings(&own_turn, "Stop-print")], [false, true]);
+    assert_eq!([rings(&taken_in, "PostToolUse-bash"), rings(&taken_in, "Stop-plain")], [false, true]);
+}

@@ -99,7 +99,7 @@ def test_two_dialogs_in_a_row_each_have_their_own_alert(home, model, claude, ntf
 
 
 def test_a_queued_prompt_gives_one_done_at_the_real_end(home, model, claude, ntfy, desktop):
-    home.install(NO_GRACE, ntfy.channel())
+    home.install(NO_GRACE, ntfy.channel(), '[[route]]\non = "Stop"\nto = ["desktop", "phone", "terminal"]')
     first, second = Gate("The cart is fixed."), Gate("The docs are written.")
     session = claude.start()
     session.say(model.on("Fix the cart", first))
@@ -115,6 +115,7 @@ def test_a_queued_prompt_gives_one_done_at_the_real_end(home, model, claude, ntf
     for inbox in (ntfy, desktop):
         inbox.wait_for("The docs are written.")
         assert inbox.headlines() == ["Done"]
+    assert ["The docs are written." in text for text in wait_for("a bell", session.notifications)] == [True]
 
 
 def test_a_background_shell_does_not_delay_done(home, model, claude, ntfy):

@@ -72,7 +72,6 @@ impl Session {
             }
             offering.chosen = Some(token.choice);
             wait.closed = Some(Closed { at: now, by: Closer::AnsweredRemotely });
-            self.recent.clear();
             return Reply::Taken { alert_id, label };
         }
         Reply::Unknown

@@ -8,6 +8,7 @@ use crate::claude::{Activity, Agent, Signal, Status};
 use crate::clock::{self, Millis};
 
 const ALL: usize = usize::MAX;
+const NOTIFIED_NOT_BEFORE: Millis = 4 * clock::SECOND;
 const IDLE_PROMPT: &str = "idle_prompt";
 
 /// What an event leads to.
@@ -55,17 +56,12 @@ impl Session {
         status: Option<&Status>,
         now: Millis,
     ) -> Raise {
-        let closed_before = self.waits.len() - self.open_waits().count();
         if let Some(status) = status {
             self.observe(status, now);
         }
         let raise = self.react(signal, details, status.map(|status| status.activity), now);
         if let Some(status) = status {
             self.note_shown(status);
-        }
-        if self.waits.len() - self.open_waits().count() > closed_before {
-            // After an answer, the same prompt again is a new prompt. This event's own digest stays.
-            keep_last(&mut self.recent, 1);
         }
         self.updated_at = now;
         raise
@@ -156,15 +152,16 @@ impl Session {
     }
 
     fn asks(&mut self, notification: &str, details: &impl Details, now: Millis) -> Raise {
+        // Claude Code sends none in a dialog's first seconds, so an older dialog has the better claim, even
+        // one that was answered as its Notification left.
+        let is_too_young = |wait: &Wait| {
+            !clock::passed(wait.opened_at, NOTIFIED_NOT_BEFORE, wait.closed.map_or(now, |closed| closed.at))
+        };
         let candidates = self.waits.iter_mut().filter(|wait| {
-            // Claude Code sends none in a dialog's first seconds, so a quick answer cannot have raced one.
-            let raced = |closed: Closed| {
-                !clock::passed(closed.at, SAME_MOMENT, now)
-                    && closed.at.saturating_sub(wait.opened_at) > 4 * SAME_MOMENT
-            };
+            let raced = |closed: Closed| !clock::passed(closed.at, SAME_MOMENT, now) && !is_too_young(wait);
             wait.notification == notification && !wait.notified && wait.closed.is_none_or(raced)
         });
-        match candidates.min_by_key(|wait| wait.closed.is_some()) {
+        match candidates.min_by_key(|wait| (is_too_young(wait), wait.closed.is_some())) {
             Some(wait) => {
                 wait.notified = true;
                 if wait.closed.is_some() { Raise::AlreadyAnswered } else { Raise::Joined(wait.id) }

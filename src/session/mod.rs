@@ -116,7 +116,9 @@ impl Session {
 
     /// Whether this payload was just heard, as when the hook is registered twice. Remembers it if not.
     pub fn is_duplicate(&mut self, digest: u64, now: Millis) -> bool {
-        self.recent.retain(|(_, at)| !clock::passed(*at, SAME_MOMENT, now));
+        // After an answer, the same prompt again is a new prompt.
+        let was_answered = |at| self.waits.iter().any(|wait| wait.opened_at == at && wait.closed.is_some());
+        self.recent.retain(|(_, at)| !clock::passed(*at, SAME_MOMENT, now) && !was_answered(*at));
         let is_known = self.recent.iter().any(|(known, _)| *known == digest);
         if !is_known {
             keep_last(&mut self.recent, 15);

@@ -307,3 +307,27 @@ fn a_moment_of_idle_before_a_queued_prompt_is_not_the_end() {
     simulation.run_to(MINUTE);
     assert_eq!(times(&simulation, "phone"), [5]);
 }
+
+#[test]
+fn a_notification_that_raced_its_answer_is_not_taken_for_the_next_dialogs() {
+    let mut simulation = Simulation::new("");
+    let asks = notification("permission_prompt", "Claude needs your permission");
+    let events =
+        [(0, request("a")), (6000, result("a")), (6100, request("b")), (6200, asks.clone()), (12_100, asks)];
+    for (at, event) in events {
+        simulation.run_to(at);
+        simulation.event("a", &event);
+    }
+    assert_eq!(simulation.summary("desktop"), "permission~ permission");
+}
+
+#[test]
+fn a_duplicate_stop_is_known_even_with_a_late_result_in_between() {
+    let mut simulation = Simulation::new("");
+    simulation.event("a", &by_subagent(request("make")));
+    simulation.run_to(2 * SECOND);
+    for event in [stop("done"), by_subagent(result("make")), stop("done")] {
+        simulation.event("a", &event);
+    }
+    assert_eq!(simulation.summary("desktop"), "permission~ done");
+}

@@ -68,8 +68,9 @@ pub struct Dispatcher {
     pub(super) lanes: HashMap<String, Lane>,
     pub(super) in_flight: HashSet<Place>,
     pub(super) changed: BTreeSet<JobName>,
-    /// Files that cannot be read or removed. They must not keep the courier alive, or be sent again.
-    pub(super) stuck: HashSet<JobName>,
+    /// Finished or unreadable jobs, whose files must not be taken in again. A removal can fail, and on
+    /// Windows a removed file stays for as long as anyone reads it.
+    pub(super) done_with: HashSet<JobName>,
     pub(super) watch: Watch,
     mute: Mute,
     zone: LazyCell<TimeZone, Box<dyn FnOnce() -> TimeZone>>,
@@ -86,7 +87,7 @@ impl Dispatcher {
             lanes: HashMap::new(),
             in_flight: HashSet::new(),
             changed: BTreeSet::new(),
-            stuck: HashSet::new(),
+            done_with: HashSet::new(),
             watch: Watch::default(),
             mute: Mute::default(),
             zone: LazyCell::new(Box::new(zone)),
@@ -103,7 +104,7 @@ impl Dispatcher {
     }
 
     pub(super) fn unseen_jobs(&self) -> impl Iterator<Item = JobName> {
-        let is_unseen = |name: &JobName| !self.jobs.contains_key(name) && !self.stuck.contains(name);
+        let is_unseen = |name: &JobName| !self.jobs.contains_key(name) && !self.done_with.contains(name);
         self.state.job_names().filter(move |name| name.context == self.context && is_unseen(name))
     }
 
@@ -114,7 +115,7 @@ impl Dispatcher {
             match self.state.job(name) {
                 Ok(job) => self.adopt(name.clone(), job),
                 Err(error) if error.kind() == ErrorKind::InvalidData => self.discard_damaged(name, now),
-                Err(_) => drop(self.stuck.insert(name.clone())),
+                Err(_) => drop(self.done_with.insert(name.clone())),
             }
         }
         if !names.is_empty() {
@@ -125,6 +126,7 @@ impl Dispatcher {
     /// Lets go of the jobs whose files are gone, so that removing the outbox empties it.
     pub(super) fn forget_removed(&mut self) {
         let stored: HashSet<_> = self.state.job_names().collect();
+        self.done_with.retain(|name| stored.contains(name));
         let is_busy = |name: &JobName| self.in_flight.iter().any(|place| place.0 == *name);
         self.jobs.retain(|name, _| name.context != self.context || stored.contains(name) || is_busy(name));
     }

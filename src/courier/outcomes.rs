@@ -262,8 +262,7 @@ impl Dispatcher {
 
     fn remove(&mut self, name: &JobName) {
         self.jobs.remove(name);
-        if self.state.remove_job(name).is_err() {
-            self.stuck.insert(name.clone());
-        }
+        self.done_with.insert(name.clone());
+        let _ = self.state.remove_job(name);
     }
 }

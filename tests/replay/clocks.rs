@@ -331,3 +331,15 @@ fn a_duplicate_stop_is_known_even_with_a_late_result_in_between() {
     }
     assert_eq!(simulation.summary("desktop"), "permission~ done");
 }
+
+#[test]
+fn a_finished_job_whose_file_lingers_is_not_sent_again() {
+    let mut simulation = Simulation::new("[[route]]\non = 'Stop'\nto = 'phone'\nafter = '1s'");
+    simulation.event("a", &stop("done"));
+    let name = simulation.state.job_names().next().unwrap();
+    let job = simulation.state.job(&name).unwrap();
+    simulation.run_to(2 * SECOND);
+    simulation.state.write_job(&name, &job).unwrap();
+    simulation.event("b", &prompt());
+    assert_eq!(simulation.summary("phone"), "done");
+}

@@ -1,4 +1,4 @@
-//! The trait that every backend implements.
+//! `Channel`, which every backend implements, and a trait for each thing that only some can do.
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -38,15 +38,15 @@ pub struct Answer {
     pub token: String,
     /// Who pressed, for the history, where the service knows.
     pub from: String,
-    /// What `Channel::acknowledge` needs to reach that person.
+    /// What `Listen::acknowledge` needs to reach that person.
     pub reply_to: String,
 }
 
-/// One round of listening.
+/// The result of one call of `Listen::listen`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Heard {
+pub struct Poll {
     pub answers: Vec<Answer>,
-    /// Where the next round goes on.
+    /// Where the next call goes on.
     pub cursor: String,
 }
 
@@ -63,37 +63,64 @@ pub trait Channel: Send + Sync {
     /// Tests the service and the credential without posting.
     async fn check(&self, http: &Http) -> Result<Checked, Failure>;
 
-    /// `send` for the channels that the hook serves itself, with no runtime: see `Reach`.
-    fn write(&self, _alert: &Alert) -> Result<Receipt, Failure> {
-        Err(Failure::rejected("this channel needs the courier", "Report this as a bug"))
-    }
-
-    /// Clears a sent alert, or edits it to say `outcome`, such as "Answered". Called only where
-    /// `Spec::withdraws` is set. A message that is already gone counts as withdrawn.
-    async fn withdraw(&self, _: &Alert, _: &Receipt, _outcome: &str, _: &Http) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    /// Resolves when the person clicks a message that this same value sent (true), or when no
-    /// click can come any more (false).
-    async fn clicked(&self, _receipt: &Receipt) -> bool {
-        false
-    }
-
-    /// With `answer = true`: a name for the stream that answers come from. It may be secret. Only one
-    /// listener at a time reads a stream, however many channels share it.
-    fn answer_stream(&self) -> Option<String> {
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
         None
     }
 
-    /// Waits, for a minute at most, for answers after `cursor`. With an empty cursor it starts at
-    /// `since` (milliseconds since the epoch), or wherever the service keeps unread answers.
-    async fn listen(&self, _cursor: &str, _since: u64, _: &Http) -> Result<Heard, Failure> {
-        Err(Failure::rejected("this channel takes no answers", "Remove `answer`"))
+    /// Only a channel with `answer = true` listens.
+    fn as_listen(&self) -> Option<&dyn Listen> {
+        None
     }
 
-    /// Tells the person what came of their answer. `taken` is false if it changed nothing.
-    async fn acknowledge(&self, _: &Answer, _taken: bool, _text: &str, _: &Http) -> Result<(), Failure> {
-        Ok(())
+    fn as_clicks(&self) -> Option<&dyn Clicks> {
+        None
     }
+
+    fn as_write(&self) -> Option<&dyn WriteSync> {
+        None
+    }
+}
+
+/// Takes back an alert that no longer needs its reader.
+#[async_trait]
+pub trait Withdraw: Sync {
+    /// Clears a sent alert, or edits it to say `outcome`, such as "Answered". A message that is already
+    /// gone counts as withdrawn.
+    async fn withdraw(
+        &self,
+        alert: &Alert,
+        sent: &Receipt,
+        outcome: &str,
+        http: &Http,
+    ) -> Result<(), Failure>;
+}
+
+/// Receives the presses of an alert's buttons.
+#[async_trait]
+pub trait Listen: Sync {
+    /// Names the stream that answers come from, and may be secret. Only one listener at a time reads a
+    /// stream, however many channels share it.
+    fn stream_name(&self) -> String;
+
+    /// Waits, for a minute at most, for answers after `cursor`. With an empty cursor it starts at
+    /// `since` (milliseconds since the epoch), or wherever the service keeps unread answers.
+    async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure>;
+
+    /// Tells the person what came of their answer. `taken` is false if it changed nothing.
+    async fn acknowledge(&self, answer: &Answer, taken: bool, text: &str, http: &Http)
+    -> Result<(), Failure>;
+}
+
+/// Reports a click on the alert itself.
+#[async_trait]
+pub trait Clicks: Sync {
+    /// Resolves when the person clicks a message that this same value sent (true), or when no click can
+    /// come any more (false).
+    async fn clicked(&self, sent: &Receipt) -> bool;
+}
+
+/// Sends at once and with no runtime, so that the hook can do it. Every channel whose `Reach` is
+/// `Terminal` or `Audit` has this.
+pub trait WriteSync: Sync {
+    fn write(&self, alert: &Alert) -> Result<Receipt, Failure>;
 }

@@ -4,6 +4,7 @@
 mod alert;
 mod backends;
 mod channel;
+mod connection;
 mod destination;
 mod failure;
 mod http;
@@ -20,8 +21,9 @@ mod sound;
 pub mod text;
 
 pub use alert::{Alert, Choice, Kind, Offer, Origin, Urgency};
-pub use channel::{Answer, Channel, Checked, Heard, Receipt};
-pub use destination::{Connection, Destination};
+pub use channel::{Answer, Channel, Checked, Clicks, Listen, Poll, Receipt, Withdraw, WriteSync};
+pub use connection::{Connection, Scrubbed};
+pub use destination::Destination;
 pub use failure::{Failure, Severity};
 pub use http::Http;
 pub use invalid::{Invalid, read_settings};

@@ -15,9 +15,9 @@ pub enum Reach {
     Remote,
     /// On this screen. The courier sends it at once.
     Desktop,
-    /// Speaks through the hook's output, with `Channel::write`.
+    /// Speaks through the hook's output, with `WriteSync`.
     Terminal,
-    /// A complete record that the hook writes with `Channel::write`: never held, muted or cut.
+    /// A complete record that the hook writes with `WriteSync`: never held, muted or cut.
     Audit,
 }
 
@@ -39,7 +39,6 @@ pub struct Spec {
     /// The bytes of `Alert::body` that always arrive uncut, where each of `&<>` counts as five and
     /// other ASCII punctuation as two.
     pub body_room: usize,
-    pub withdraws: bool,
     /// Whether it honours `Alert::quiet`. Otherwise quiet hours hold its alerts.
     pub can_be_silent: bool,
     /// Whether a person reads it, so that a backlog may be folded into one message.
@@ -75,7 +74,6 @@ impl Spec {
             reach: Reach::Remote,
             env: &[],
             body_room: 2500,
-            withdraws: false,
             can_be_silent: false,
             folds: true,
             user_only: false,

@@ -188,7 +188,7 @@ impl Channels<'_> {
                 return;
             }
         };
-        self.masker.add(defined.connection.channel.secrets().into_iter().map(String::from));
+        self.masker.add(defined.connection.secrets().into_iter().map(String::from));
         self.unapproved.retain(|earlier| earlier.name != name);
         let is_in_force =
             self.slots.iter().filter_map(Slot::ready).any(|own| own.destination == defined.destination);
@@ -255,7 +255,7 @@ fn within_rights(defined: Defined, scope: Scope) -> Result<Defined, Problem> {
             location.clone(),
             &format!("define `{name}`, a channel of type {}", connection.spec.kind),
         ))
-    } else if scope != Scope::User && connection.channel.answer_stream().is_some() {
+    } else if scope != Scope::User && connection.listener().is_some() {
         Err(only_for_user(location.clone(), &format!("set `answer` on channel `{name}`")))
     } else {
         Ok(defined)

@@ -49,7 +49,7 @@ impl Defined {
         // A URL's host ends at the first slash.
         let starts =
             values.iter().filter_map(|value| value.split('/').next()).filter(|start| start.len() >= 8);
-        one_line(&hide(&self.connection.channel.address(), starts))
+        one_line(&hide(&self.connection.address(), starts))
     }
 
     /// Where to change it: `SLACK_WEBHOOK_URL in /home/dev/shop/.env:3`.

@@ -47,7 +47,8 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
                 eprint!("{}", hook::plain_text(&alert));
                 Entry::new(&name, Outcome::Written, "")
             }
-            Reach::Audit => match channel.connection.channel.write(&alert) {
+            Reach::Audit => match channel.connection.writer().expect("an audit channel writes").write(&alert)
+            {
                 Ok(_) => Entry::new(&name, Outcome::Written, ""),
                 Err(failure) => Entry::new(&name, Outcome::Rejected, failure.to_string()),
             },

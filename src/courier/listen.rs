@@ -25,6 +25,7 @@ impl Listener {
     /// Runs until it is dropped. Couriers take turns at a stream, as a Telegram bot allows one reader,
     /// and the one whose turn it is serves every session's answers.
     pub async fn run(self, stream: String, since: Millis, on_answer: impl Fn()) {
+        let Some(listener) = self.connection.listener() else { return };
         let key = format!("listen-{}", fingerprint(&stream));
         let _turn = loop {
             match self.state.try_lock(&key) {
@@ -34,7 +35,7 @@ impl Listener {
         };
         let (mut cursor, mut failures) = (String::new(), 0);
         loop {
-            match self.connection.scrub(self.connection.channel.listen(&cursor, since, &self.http).await) {
+            match listener.listen(&cursor, since, &self.http).await {
                 Ok(heard) => {
                     if std::mem::take(&mut failures) > 0 {
                         let _ = self.state.edit_failures(|failures| failures.recover(&key));
@@ -44,8 +45,7 @@ impl Listener {
                     on_answer();
                     for (answer, reply) in heard.answers.iter().zip(replies) {
                         if let Some((taken, text)) = reply {
-                            let _ =
-                                self.connection.channel.acknowledge(answer, taken, &text, &self.http).await;
+                            let _ = listener.acknowledge(answer, taken, &text, &self.http).await;
                         }
                     }
                 }

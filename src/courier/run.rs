@@ -101,9 +101,12 @@ async fn carry(errand: Arc<Errand>, http: Arc<Http>, news: UnboundedSender<News>
     let Errand { connection, alert, task, .. } = &*errand;
     let session = errand.session.clone().filter(|session| session.mode == Mode::Interactive);
     let result = match task {
-        Task::Withdraw { receipt, outcome } => connection
-            .scrub(connection.channel.withdraw(alert, receipt, outcome, &http).await)
-            .map(|()| Receipt::default()),
+        Task::Withdraw { receipt, outcome } => match connection.withdrawer() {
+            Some(channel) => {
+                channel.withdraw(alert, receipt, outcome, &http).await.map(|()| Receipt::default())
+            }
+            None => Ok(Receipt::default()),
+        },
         Task::Send => {
             if let Some(session) = session.clone()
                 && spawn_blocking(move || focus::is_watched(&session, clock::now())).await.unwrap_or(false)
@@ -116,7 +119,9 @@ async fn carry(errand: Arc<Errand>, http: Arc<Http>, news: UnboundedSender<News>
     let _ =
         news.send(News::Finished(errand.clone(), result.clone().map_or_else(Done::Failed, Done::Succeeded)));
     if let (Task::Send, Ok(receipt), Some(session)) = (task, result, session) {
-        if connection.channel.clicked(&receipt).await {
+        if let Some(clicks) = connection.clicks()
+            && clicks.clicked(&receipt).await
+        {
             let _ = spawn_blocking(move || focus::go_to(&session)).await;
         }
         let _ = news.send(News::ClicksEnded(errand));
@@ -132,7 +137,7 @@ fn keep_listening(
 ) {
     let mut unneeded = std::mem::take(listeners);
     for (channel, connection, since) in dispatcher.offers() {
-        let Some(stream) = connection.channel.answer_stream() else { continue };
+        let Some(stream) = connection.listener().map(|listener| listener.stream_name()) else { continue };
         listeners.entry(stream.clone()).or_insert_with(|| {
             unneeded.remove(&stream).unwrap_or_else(|| {
                 let listener =

@@ -158,7 +158,7 @@ impl<'a> Situation<'a> {
 
     fn after_sending(&self, delivery: &Delivery, sent_at: Millis) -> Step {
         let is_urgent = delivery.alert.urgency >= Urgency::High || delivery.alert.offer.is_some();
-        let withdraws = is_urgent && delivery.target.spec().is_some_and(|spec| spec.withdraws);
+        let withdraws = is_urgent && delivery.target.destination.withdraws();
         let age = self.now.saturating_sub(sent_at);
         let is_wanted = (withdraws && age < WATCH_FOR) || (delivery.clickable && age < HOUR);
         match self.standing() {

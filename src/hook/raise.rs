@@ -134,8 +134,7 @@ impl<'a, 'h> Raiser<'a, 'h> {
         let can_wait = *mode == Mode::Interactive
             && self.is_new_wait
             && matches!(signal, Signal::Dialog { agent: Agent::Main, .. });
-        let answering =
-            plans.filter(|planned| can_wait && planned.channel.connection.channel.answer_stream().is_some());
+        let answering = plans.filter(|planned| can_wait && planned.channel.connection.listener().is_some());
         let answering: Vec<_> = answering.collect();
         let tool = event.tool().filter(|_| !answering.is_empty())?;
         let question =
@@ -215,7 +214,7 @@ impl<'a, 'h> Raiser<'a, 'h> {
     ) -> (Outcome, String) {
         let (connection, target) = (&planned.channel.connection, &planned.delivery.target);
         let key = context.failure_key(&target.id);
-        match connection.scrub(connection.channel.write(&alert)) {
+        match connection.writer().expect("terminal and audit channels write").write(&alert) {
             Ok(receipt) => {
                 handled.output.terminal_sequence.extend(receipt.sequence);
                 let _ = handled.state.edit_failures(|failures| failures.recover(&key));

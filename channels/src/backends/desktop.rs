@@ -6,12 +6,11 @@ use serde::Deserialize;
 
 use crate::notifier::{self, Notifier};
 use crate::registry::Backend;
-use crate::{Alert, Channel, Checked, Failure, Http, Reach, Receipt, Sound, Spec};
+use crate::{Alert, Channel, Checked, Clicks, Failure, Http, Reach, Receipt, Sound, Spec, Withdraw};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Desktop,
     body_room: notifier::BODY_ROOM,
-    withdraws: notifier::CAN_CLOSE,
     can_be_silent: true,
     ..Spec::of::<Desktop>("desktop", "A notification on this computer's screen.", "{}")
 };
@@ -46,11 +45,11 @@ impl Channel for Desktop {
         self.notifier.check().await.map(|()| Checked::Reachable)
     }
 
-    async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, _: &Http) -> Result<(), Failure> {
-        self.notifier.close(&sent.message).await
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        self.notifier.as_withdraw()
     }
 
-    async fn clicked(&self, sent: &Receipt) -> bool {
-        self.notifier.clicked(&sent.message).await
+    fn as_clicks(&self) -> Option<&dyn Clicks> {
+        self.notifier.as_clicks()
     }
 }

@@ -11,12 +11,11 @@ use crate::registry::Backend;
 use crate::render::{markdown, present};
 use crate::setting::Id;
 use crate::text::{Limit, join};
-use crate::{Alert, Channel, Checked, EnvName, Failure, Http, Receipt, SecretUrl, Spec};
+use crate::{Alert, Channel, Checked, EnvName, Failure, Http, Receipt, SecretUrl, Spec, Withdraw};
 
 pub(super) static SPEC: Spec = Spec {
     env: &[EnvName { name: "DISCORD_WEBHOOK_URL", key: "url" }],
     body_room: 3000,
-    withdraws: true,
     can_be_silent: true,
     ..Spec::of::<Discord>(
         "discord",
@@ -150,6 +149,13 @@ impl Channel for Discord {
         id_in(&call(http.get(self.url.expose().clone())?).await?).map(|_| Checked::Credential)
     }
 
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Withdraw for Discord {
     async fn withdraw(
         &self,
         alert: &Alert,

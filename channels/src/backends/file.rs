@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::registry::Backend;
 use crate::render::record::Record;
 use crate::setting::expand_home;
-use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Reach, Receipt, Spec};
+use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Reach, Receipt, Spec, WriteSync};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Audit,
@@ -68,6 +68,15 @@ fn unwritable(error: io::Error) -> Failure {
     Failure::rejected(format!("the file cannot be written ({error})"), cure)
 }
 
+impl WriteSync for File {
+    /// One appending write, so that the lines of hooks that run at once do not mix.
+    fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
+        let line = Record::for_audit(alert).line();
+        self.open().and_then(|mut file| file.write_all(line.as_bytes())).map_err(unwritable)?;
+        Ok(Receipt::default())
+    }
+}
+
 #[async_trait]
 impl Channel for File {
     fn address(&self) -> String {
@@ -78,11 +87,8 @@ impl Channel for File {
         Vec::new()
     }
 
-    /// One appending write, so that the lines of hooks that run at once do not mix.
-    fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
-        let line = Record::for_audit(alert).line();
-        self.open().and_then(|mut file| file.write_all(line.as_bytes())).map_err(unwritable)?;
-        Ok(Receipt::default())
+    fn as_write(&self) -> Option<&dyn WriteSync> {
+        Some(self)
     }
 
     async fn send(&self, alert: &Alert, _: &Http) -> Result<Receipt, Failure> {

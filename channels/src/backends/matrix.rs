@@ -11,11 +11,10 @@ use crate::registry::Backend;
 use crate::render::{escape_html, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, escape_markup, join};
-use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec};
+use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, Withdraw};
 
 pub(super) static SPEC: Spec = Spec {
     body_room: 3000,
-    withdraws: true,
     can_be_silent: true,
     ..Spec::of::<Matrix>(
         "matrix",
@@ -127,6 +126,13 @@ impl Channel for Matrix {
         call(self.request(Method::GET, &["state", "m.room.create"], http)?).await.map(|_| Checked::Credential)
     }
 
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Withdraw for Matrix {
     async fn withdraw(
         &self,
         alert: &Alert,

@@ -18,8 +18,8 @@ use crate::render::{Look, Texts};
 use crate::setting::{Id, Server, is_maskable};
 use crate::text::{Limit, cut, join, one_line};
 use crate::{
-    Alert, Answer, Channel, Checked, EnvName, Failure, Heard, Http, Invalid, Offer, Receipt, Secret, Spec,
-    Urgency, looks_random,
+    Alert, Answer, Channel, Checked, EnvName, Failure, Http, Invalid, Listen, Offer, Poll, Receipt, Secret,
+    Spec, Urgency, Withdraw, looks_random,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -29,7 +29,6 @@ pub(super) static SPEC: Spec = Spec {
         EnvName { name: "NTFY_TOKEN", key: "token" },
     ],
     body_room: 2000,
-    withdraws: true,
     can_be_silent: true,
     ..Spec::of::<Ntfy>(
         "ntfy",
@@ -226,14 +225,14 @@ fn priority(alert: &Alert) -> u8 {
     }
 }
 
-/// Adds one line of the reply topic's stream to `heard`. What cannot be a token is passed over.
-fn hear(line: &str, heard: &mut Heard) {
+/// Adds one line of the reply topic's stream to `poll`. What cannot be a token is passed over.
+fn read_line(line: &str, poll: &mut Poll) {
     let event: Value = serde_json::from_str(line).unwrap_or_default();
     let (Some("message"), Some(id)) = (event["event"].as_str(), event["id"].as_str()) else { return };
-    heard.cursor = id.into();
+    poll.cursor = id.into();
     let token = event["message"].as_str().unwrap_or_default();
     if token.len() <= 64 && Id::is_made_of(token, |c| c.is_ascii_alphanumeric() || c == '.') {
-        heard.answers.push(Answer { token: token.into(), from: String::new(), reply_to: String::new() });
+        poll.answers.push(Answer { token: token.into(), from: String::new(), reply_to: String::new() });
     }
 }
 
@@ -282,6 +281,17 @@ impl Channel for Ntfy {
         obstacle.map_or(Ok(Checked::Credential), Err)
     }
 
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+
+    fn as_listen(&self) -> Option<&dyn Listen> {
+        if self.answer { Some(self) } else { None }
+    }
+}
+
+#[async_trait]
+impl Withdraw for Ntfy {
     async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, http: &Http) -> Result<(), Failure> {
         let clear = self.request(Method::PUT, &[self.topic.expose(), &sent.message, "clear"], http)?;
         match exchange(clear).await? {
@@ -290,12 +300,15 @@ impl Channel for Ntfy {
             response => Err(failure(&response)),
         }
     }
+}
 
-    fn answer_stream(&self) -> Option<String> {
-        self.answer.then(|| self.public_url(&[&self.reply_topic()]).into())
+#[async_trait]
+impl Listen for Ntfy {
+    fn stream_name(&self) -> String {
+        self.public_url(&[&self.reply_topic()]).into()
     }
 
-    async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Heard, Failure> {
+    async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {
         let deadline = Instant::now() + ROUND;
         let start = if cursor.is_empty() { (since / 1000).to_string() } else { cursor.into() };
         let kept = self.replies.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -306,17 +319,19 @@ impl Channel for Ntfy {
                 LineStream::open(request.query(&[("since", &start)]), failure).await?
             }
         };
-        let mut heard = Heard { answers: Vec::new(), cursor: start };
+        let mut poll = Poll { answers: Vec::new(), cursor: start };
         let mut is_alive = false;
-        while heard.answers.is_empty()
+        while poll.answers.is_empty()
             && let Ok(lines) = timeout_at(deadline, stream.lines()).await
         {
             is_alive = true;
-            lines?.iter().for_each(|line| hear(line, &mut heard));
+            for line in lines? {
+                read_line(&line, &mut poll);
+            }
         }
         *self.replies.lock().unwrap_or_else(PoisonError::into_inner) =
-            is_alive.then(|| (heard.cursor.clone(), stream));
-        Ok(heard)
+            is_alive.then(|| (poll.cursor.clone(), stream));
+        Ok(poll)
     }
 
     /// A taken answer needs no message: its alert is cleared.

@@ -10,11 +10,10 @@ use crate::http::{Refusal, Response, exchange};
 use crate::registry::Backend;
 use crate::render::slack::{Mention, SECTION_CHARS, message};
 use crate::setting::{Id, Server};
-use crate::{Alert, Channel, Checked, Failure, Http, Receipt, Secret, Spec};
+use crate::{Alert, Channel, Checked, Failure, Http, Receipt, Secret, Spec, Withdraw};
 
 pub(super) static SPEC: Spec = Spec {
     body_room: SECTION_CHARS,
-    withdraws: true,
     ..Spec::of::<SlackBot>(
         "slack-bot",
         "A Slack bot, with a thread for each session and edits once you answer.",
@@ -122,6 +121,13 @@ impl Channel for SlackBot {
         verdict(&self.call("auth.test", &json!({}), http).await?).map(|()| Checked::Credential)
     }
 
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Withdraw for SlackBot {
     async fn withdraw(
         &self,
         alert: &Alert,

@@ -13,11 +13,11 @@ use crate::render::{disarm_mentions, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, cut, escape_markup, join, one_line};
 use crate::{
-    Alert, Answer, Channel, Checked, Failure, Heard, Http, Invalid, Offer, Receipt, Secret, Severity, Spec,
+    Alert, Answer, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Poll, Receipt, Secret, Severity,
+    Spec, Withdraw,
 };
 
 pub(super) static SPEC: Spec = Spec {
-    withdraws: true,
     can_be_silent: true,
     ..Spec::of::<Telegram>(
         "telegram",
@@ -219,6 +219,17 @@ impl Channel for Telegram {
         Ok(Checked::Credential)
     }
 
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+
+    fn as_listen(&self) -> Option<&dyn Listen> {
+        if self.answer { Some(self) } else { None }
+    }
+}
+
+#[async_trait]
+impl Withdraw for Telegram {
     async fn withdraw(
         &self,
         alert: &Alert,
@@ -234,26 +245,29 @@ impl Channel for Telegram {
             response => result_of(&response).map(drop),
         }
     }
+}
 
-    fn answer_stream(&self) -> Option<String> {
-        self.answer.then(|| self.server.join(&[self.token.expose()]).into())
+#[async_trait]
+impl Listen for Telegram {
+    fn stream_name(&self) -> String {
+        self.server.join(&[self.token.expose()]).into()
     }
 
-    async fn listen(&self, cursor: &str, _since: u64, http: &Http) -> Result<Heard, Failure> {
+    async fn listen(&self, cursor: &str, _since: u64, http: &Http) -> Result<Poll, Failure> {
         // Each update repeats its whole message, so several could pass the limit on an answer's size.
-        let poll = json!({
+        let arguments = json!({
             "offset": cursor.parse::<i64>().unwrap_or(0), "limit": 1, "timeout": POLL_SECONDS,
             "allowed_updates": ["callback_query"],
         });
-        let updates = result_of(&self.call("getUpdates", &poll, http).await?)?;
-        let mut heard = Heard { answers: Vec::new(), cursor: cursor.into() };
+        let updates = result_of(&self.call("getUpdates", &arguments, http).await?)?;
+        let mut poll = Poll { answers: Vec::new(), cursor: cursor.into() };
         for update in updates.as_array().into_iter().flatten() {
             if let Some(id) = update["update_id"].as_i64() {
-                heard.cursor = id.saturating_add(1).to_string();
+                poll.cursor = id.saturating_add(1).to_string();
             }
-            heard.answers.extend(self.vet(&update["callback_query"], http).await);
+            poll.answers.extend(self.vet(&update["callback_query"], http).await);
         }
-        Ok(heard)
+        Ok(poll)
     }
 
     async fn acknowledge(

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::registry::Backend;
 use crate::render::Texts;
 use crate::text::{Limit, join, one_line};
-use crate::{Alert, Channel, Checked, Failure, Http, Reach, Receipt, Spec};
+use crate::{Alert, Channel, Checked, Failure, Http, Reach, Receipt, Spec, WriteSync};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Terminal,
@@ -83,6 +83,13 @@ fn render(alert: &Alert, sequence: Sequence) -> String {
 
 impl Backend for Terminal {}
 
+impl WriteSync for Terminal {
+    fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
+        let sequence = self.sequence.unwrap_or_else(|| detect(|name| std::env::var(name).ok()));
+        Ok(Receipt { sequence: Some(render(alert, sequence)), ..Receipt::default() })
+    }
+}
+
 #[async_trait]
 impl Channel for Terminal {
     fn address(&self) -> String {
@@ -93,9 +100,8 @@ impl Channel for Terminal {
         Vec::new()
     }
 
-    fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
-        let sequence = self.sequence.unwrap_or_else(|| detect(|name| std::env::var(name).ok()));
-        Ok(Receipt { sequence: Some(render(alert, sequence)), ..Receipt::default() })
+    fn as_write(&self) -> Option<&dyn WriteSync> {
+        Some(self)
     }
 
     async fn send(&self, alert: &Alert, _: &Http) -> Result<Receipt, Failure> {

@@ -15,7 +15,7 @@ use zbus::Connection;
 use super::{CODE_SHARE, Notifier, TEXT_LIMIT, title_and_text};
 use crate::render::{Texts, wrap};
 use crate::text::{escape_markup, join};
-use crate::{Alert, Failure, Kind, Sound, Urgency, program};
+use crate::{Alert, Clicks, Failure, Http, Kind, Receipt, Sound, Urgency, Withdraw, program};
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
@@ -197,7 +197,19 @@ impl Notifier for Daemon {
         patiently(async { Bus::connect().await?.capabilities().await.map(drop) }).await
     }
 
-    async fn close(&self, shown: &str) -> Result<(), Failure> {
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+
+    fn as_clicks(&self) -> Option<&dyn Clicks> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Withdraw for Daemon {
+    async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, _: &Http) -> Result<(), Failure> {
+        let shown = sent.message.as_str();
         let handle = self.find(shown, |sent| sent.handle.clone());
         self.forget(shown);
         patiently(async {
@@ -218,8 +230,12 @@ impl Notifier for Daemon {
         })
         .await
     }
+}
 
-    async fn clicked(&self, shown: &str) -> bool {
+#[async_trait]
+impl Clicks for Daemon {
+    async fn clicked(&self, sent: &Receipt) -> bool {
+        let shown = sent.message.as_str();
         let Some(mut clicked) = self.find(shown, |sent| sent.clicked.clone()) else { return false };
         // A daemon that dies closes nothing.
         let daemon_ends = async {

@@ -14,10 +14,9 @@ use async_trait::async_trait;
 
 use crate::render::Texts;
 use crate::text::Limit;
-use crate::{Alert, Failure, Sound};
+use crate::{Alert, Clicks, Failure, Sound, Withdraw};
 
 pub(crate) const BODY_ROOM: usize = 500;
-pub(crate) const CAN_CLOSE: bool = cfg!(all(unix, not(target_os = "macos")));
 const TEXT_LIMIT: Limit = Limit::Chars(1000);
 const CODE_SHARE: usize = 250;
 #[cfg(not(target_os = "macos"))]
@@ -25,18 +24,18 @@ const WINDOWS_SOUNDS: [&str; 3] = ["Default", "IM", "Reminder"];
 
 #[async_trait]
 pub(crate) trait Notifier: Send + Sync {
-    /// Returns what `close` and `clicked` know the notification by.
+    /// Returns the name of the notification, for `Receipt::message`.
     async fn show(&self, alert: &Alert, sound: &Sound) -> Result<String, Failure>;
 
     /// Tests what can be tested without showing anything.
     async fn check(&self) -> Result<(), Failure>;
 
-    async fn close(&self, _shown: &str) -> Result<(), Failure> {
-        Ok(())
+    fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        None
     }
 
-    async fn clicked(&self, _shown: &str) -> bool {
-        false
+    fn as_clicks(&self) -> Option<&dyn Clicks> {
+        None
     }
 }
 

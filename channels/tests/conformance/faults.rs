@@ -114,12 +114,12 @@ fn a_refused_connection_is_temporary_and_names_no_secret() {
         for mock in mocks::all() {
             let settings = example(mock.kind, &format!("http://{}", unused_address()), &json!({}));
             let connection = open(mock.kind, settings);
-            // Unscrubbed, to show that the channel itself leaves its URL out.
-            let sent = connection.channel.send(&alert(), http).await.unwrap_err();
-            let checked = connection.channel.check(http).await.unwrap_err();
+            let sent = connection.send(&alert(), http).await.unwrap_err();
+            let checked = connection.check(http).await.unwrap_err();
             assert!(is_temporary(sent.severity) && is_temporary(checked.severity), "{}: {sent}", mock.kind);
-            let printed = format!("{sent} {checked} {}", connection.channel.address());
-            assert!(!connection.channel.secrets().iter().any(|secret| printed.contains(secret)), "{printed}");
+            let printed = format!("{sent} {checked} {}", connection.address());
+            assert!(!printed.contains("[masked]"), "the channel itself must leave its URL out: {printed}");
+            assert!(!connection.secrets().iter().any(|secret| printed.contains(secret)), "{printed}");
         }
     });
 }
@@ -129,7 +129,7 @@ fn a_server_that_repeats_a_secret_does_not_get_it_printed() {
     isolated(async |http| {
         for mock in mocks::all() {
             let probe = Rig::working(mock.kind, json!({}));
-            for secret in probe.connection.channel.secrets() {
+            for secret in probe.connection.secrets() {
                 let fields = ["error", "code", "errcode", "description"].map(|key| (key, secret));
                 for reply in [Reply::text(400, secret), Reply::json(400, fields.into_iter().collect())] {
                     let printed = failure(&Rig::answering(mock.kind, reply), http).await.to_string();

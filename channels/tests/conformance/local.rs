@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::fixture::{alert, in_home, isolated, open, read_home};
 
 fn sequence(name: &str, alert: &Alert) -> String {
-    open("terminal", json!({ "sequence": name })).channel.write(alert).unwrap().sequence.unwrap()
+    open("terminal", json!({ "sequence": name })).writer().unwrap().write(alert).unwrap().sequence.unwrap()
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn the_file_gets_whole_lines_with_the_tools_whole_input_from_writers_at_once() {
         let file = open("file", json!({ "path": "~/logs/new/audit.jsonl" }));
         std::thread::scope(|scope| {
             for _ in 0..8 {
-                scope.spawn(|| file.channel.write(&audited).unwrap());
+                scope.spawn(|| file.writer().unwrap().write(&audited).unwrap());
             }
         });
         let log = read_home("logs/new/audit.jsonl");
@@ -59,7 +59,7 @@ fn the_file_gets_whole_lines_with_the_tools_whole_input_from_writers_at_once() {
 fn a_folder_in_the_files_place_is_a_failure() {
     isolated(async |http| {
         let file = open("file", json!({ "path": in_home("bin") }));
-        assert!(file.channel.write(&alert()).is_err() && file.check(http).await.is_err());
+        assert!(file.writer().unwrap().write(&alert()).is_err() && file.check(http).await.is_err());
     });
 }
 
@@ -77,13 +77,13 @@ mod unix {
     #[test]
     fn the_file_is_private_and_a_fifo_fails_without_waiting() {
         isolated(async |_| {
-            open("file", json!({ "path": "~/logs/audit" })).channel.write(&alert()).unwrap();
+            open("file", json!({ "path": "~/logs/audit" })).writer().unwrap().write(&alert()).unwrap();
             let mode = |path| in_home(path).metadata().unwrap().permissions().mode() & 0o777;
             assert_eq!([mode("logs"), mode("logs/audit")], [0o700, 0o600]);
 
             install_script("make-fifo", "mkfifo ~/fifo");
             assert!(Command::new("make-fifo").status().unwrap().success());
-            assert!(open("file", json!({ "path": "~/fifo" })).channel.write(&alert()).is_err());
+            assert!(open("file", json!({ "path": "~/fifo" })).writer().unwrap().write(&alert()).is_err());
         });
     }
 

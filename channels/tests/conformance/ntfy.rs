@@ -29,9 +29,9 @@ fn the_topic_and_the_server_are_taken_however_they_are_written() {
 #[test]
 fn a_server_with_no_scheme_gets_https_and_a_short_topic_is_no_secret() {
     let answering = open("ntfy", example("ntfy", "ntfy.example.org", &json!({ "answer": true })));
-    assert!(answering.channel.answer_stream().unwrap().starts_with("https://ntfy.example.org/claude-"));
-    let short = open("ntfy", json!({ "topic": "alerts" })).channel;
-    assert!(short.address() == "ntfy.sh" && short.secrets().is_empty() && short.answer_stream().is_none());
+    assert!(answering.listener().unwrap().stream_name().starts_with("https://ntfy.example.org/claude-"));
+    let short = open("ntfy", json!({ "topic": "alerts" }));
+    assert!(short.address() == "ntfy.sh" && short.secrets().is_empty() && short.listener().is_none());
 }
 
 #[test]
@@ -109,10 +109,11 @@ fn listening_passes_over_what_is_no_token() {
             json!({ "id": "3", "event": "message", "message": "hello there" }),
             json!({ "id": "4", "event": "keepalive" }),
         ];
-        let rig = Rig::answering("ntfy", Reply::text(200, lines.map(|line| format!("{line}\n")).concat()));
-        let heard = rig.connection.channel.listen("", 5999, http).await.unwrap();
+        let stream = Reply::text(200, lines.map(|line| format!("{line}\n")).concat());
+        let rig = Rig::new("ntfy", json!({ "answer": true }), move |_| stream.clone());
+        let poll = rig.connection.listener().unwrap().listen("", 5999, http).await.unwrap();
         assert_eq!(rig.last_request().query, "since=5");
-        assert!(heard.cursor == "3" && heard.answers.len() == 1 && heard.answers[0].token == "t.Allow");
+        assert!(poll.cursor == "3" && poll.answers.len() == 1 && poll.answers[0].token == "t.Allow");
     });
 }
 
@@ -123,7 +124,7 @@ fn refused_answers_are_told_but_cannot_cause_a_flood() {
         let junk = Answer { token: "junk".into(), from: String::new(), reply_to: String::new() };
         for _ in 0..50 {
             let ntfy = open("ntfy", example("ntfy", &server.url(), &json!({ "answer": true })));
-            ntfy.channel.acknowledge(&junk, false, "Already answered", http).await.unwrap();
+            ntfy.listener().unwrap().acknowledge(&junk, false, "Already answered", http).await.unwrap();
         }
         assert_eq!(server.requests().len(), 5);
         assert_eq!(server.requests()[0].json()["message"], "Already answered");

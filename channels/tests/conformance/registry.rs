@@ -1,6 +1,6 @@
 //! What config, `setup` and the manual rely on in every registered channel.
 
-use hookhail_channels::{REGISTRY, Spec, looks_random};
+use hookhail_channels::{REGISTRY, Reach, Spec, looks_random};
 use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
@@ -43,7 +43,7 @@ fn every_write_only_value_is_among_the_secrets_and_not_in_the_address() {
                 _ if schema.to_string().contains("writeOnly") => json!(MARKED),
                 _ => continue,
             };
-            let channel = open(spec.kind, example(spec.kind, SERVER, &json!({ &key: value }))).channel;
+            let channel = open(spec.kind, example(spec.kind, SERVER, &json!({ &key: value })));
             assert!(channel.secrets().contains(&MARKED), "{} {key}", spec.kind);
             assert!(!channel.address().contains(MARKED), "{} {key}", spec.kind);
         }
@@ -126,9 +126,20 @@ fn the_manual_has_every_channel_key_and_variable() {
             assert!(section.contains(&format!("| `{key}` |")), "{} lacks {key}", spec.kind);
         }
         assert!(spec.env.iter().all(|variable| section.contains(variable.name)), "{}", spec.kind);
+        let connection = open(spec.kind, example(spec.kind, SERVER, &json!({})));
         let [withdraws, silent] =
-            [spec.withdraws, spec.can_be_silent].map(|can| if can { "yes" } else { "no" });
+            [connection.withdrawer().is_some(), spec.can_be_silent].map(|can| if can { "yes" } else { "no" });
         let row = format!("| [`{0}`](#{0}) | {withdraws} | {silent} |", spec.kind);
         assert!(manual.contains(&row) || spec.kind == "desktop", "the overview lacks {row}");
+    }
+}
+
+#[test]
+fn exactly_the_channels_that_the_hook_serves_write_without_a_runtime() {
+    for spec in REGISTRY {
+        let connection = open(spec.kind, example(spec.kind, SERVER, &json!({})));
+        let is_served_by_hook = matches!(spec.reach, Reach::Terminal | Reach::Audit);
+        assert_eq!(connection.writer().is_some(), is_served_by_hook, "{}", spec.kind);
+        assert!(connection.listener().is_none(), "{} listens without `answer`", spec.kind);
     }
 }

@@ -92,8 +92,10 @@ fn text_of_any_length_is_cut_to_the_services_limits_and_marked() {
                     "{}",
                     mock.kind
                 );
-                let sent = rig.connection.channel.send(alert, http).await.unwrap();
-                rig.connection.channel.withdraw(alert, &sent, "Answered", http).await.expect(mock.kind);
+                let sent = rig.connection.send(alert, http).await.unwrap();
+                if let Some(channel) = rig.connection.withdrawer() {
+                    channel.withdraw(alert, &sent, "Answered", http).await.expect(mock.kind);
+                }
             }
         }
     });
@@ -166,15 +168,16 @@ fn a_mention_pings_once_and_only_on_urgent_alerts() {
 }
 
 #[test]
-fn withdrawing_acts_exactly_where_the_spec_says_and_pings_nobody() {
+fn withdrawing_takes_one_request_and_pings_nobody() {
     isolated(async |http| {
         for mock in mocks::all() {
             let rig =
                 Rig::working(mock.kind, mock.mention.map_or(json!({}), |name| json!({ "mention": name })));
             let sent = rig.connection.send(&alert(), http).await.unwrap();
-            rig.connection.channel.withdraw(&alert(), &sent, "Answered", http).await.expect(mock.kind);
+            let Some(channel) = rig.connection.withdrawer() else { continue };
+            channel.withdraw(&alert(), &sent, "Answered", http).await.expect(mock.kind);
             let requests = rig.server.requests();
-            assert_eq!(requests.len() == 2, rig.connection.spec.withdraws, "{}", mock.kind);
+            assert_eq!(requests.len(), 2, "{}", mock.kind);
             if let Some(edit) = requests.get(1).filter(|request| !request.body.is_empty()) {
                 let shown = (mock.shown)(edit);
                 assert!(shown.text.contains("Answered: Needs permission") && shown.pings == 0, "{shown:?}");

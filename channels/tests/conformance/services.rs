@@ -71,7 +71,12 @@ fn discord_keeps_the_urls_thread_and_takes_a_deleted_message_as_withdrawn() {
         let url = format!("{}/api/webhooks/1/token?wait=false&thread_id=9", server.url());
         let discord = open("discord", json!({ "url": url, "mention": 1234 }));
         discord.send(&alert(), http).await.unwrap();
-        discord.channel.withdraw(&alert(), &Receipt::of("deleted"), "Answered", http).await.unwrap();
+        discord
+            .withdrawer()
+            .unwrap()
+            .withdraw(&alert(), &Receipt::of("deleted"), "Answered", http)
+            .await
+            .unwrap();
         let requests = server.requests();
         assert_eq!(requests[0].query, "thread_id=9&wait=true");
         assert_eq!(requests[0].json()["allowed_mentions"], json!({ "parse": [], "users": ["1234"] }));

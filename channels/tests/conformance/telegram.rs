@@ -72,7 +72,7 @@ fn a_request_is_shown_whole_with_a_button_for_each_choice_until_it_is_withdrawn(
         let keyboard = &rig.last_request().json()["reply_markup"]["inline_keyboard"];
         assert_eq!(keyboard[3][0], json!({ "text": "D", "callback_data": "t.D" }));
 
-        rig.connection.channel.withdraw(&offering, &sent, "Allowed", http).await.unwrap();
+        rig.connection.withdrawer().unwrap().withdraw(&offering, &sent, "Allowed", http).await.unwrap();
         assert_eq!(rig.last_request().json()["reply_markup"], json!({ "inline_keyboard": [] }));
     });
 }
@@ -87,11 +87,12 @@ fn the_owners_press_ends_a_waiting_poll_and_is_heard_once() {
             bot.press(OWNER, "t.Allow");
             bot.press(OWNER, "t.Deny");
         };
-        let first = tokio::join!(rig.connection.channel.listen("", 0, http), press).0.unwrap();
-        let second = rig.connection.channel.listen(&first.cursor, 0, http).await.unwrap();
+        let listener = rig.connection.listener().unwrap();
+        let first = tokio::join!(listener.listen("", 0, http), press).0.unwrap();
+        let second = listener.listen(&first.cursor, 0, http).await.unwrap();
         assert_eq!([&first.answers[0].token, &second.answers[0].token], ["t.Allow", "t.Deny"]);
 
-        rig.connection.channel.acknowledge(&second.answers[0], false, "Too late", http).await.unwrap();
+        listener.acknowledge(&second.answers[0], false, "Too late", http).await.unwrap();
         let expected = json!({ "callback_query_id": "press2", "text": "Too late", "show_alert": true });
         assert_eq!(rig.last_request().json(), expected);
     });
@@ -103,8 +104,8 @@ fn anyone_elses_press_is_refused_with_a_notice() {
         let bot = Bot::default();
         let rig = bot.rig(json!({ "answer": true, "chat_id": -100_123, "user_id": OWNER }));
         bot.press(OWNER + 1, "t.Allow");
-        let heard = rig.connection.channel.listen("", 0, http).await.unwrap();
-        assert!(heard.answers.is_empty() && heard.cursor == "2");
+        let poll = rig.connection.listener().unwrap().listen("", 0, http).await.unwrap();
+        assert!(poll.answers.is_empty() && poll.cursor == "2");
         assert_eq!(rig.last_request().json()["callback_query_id"], "press1");
     });
 }
@@ -114,7 +115,8 @@ fn a_second_reader_ends_the_first_which_then_holds_back() {
     isolated(async |http| {
         let bot = Bot::default();
         let channel = bot.rig(json!({ "answer": true }));
-        let listen = || channel.connection.channel.listen("", 0, http);
+        let listener = channel.connection.listener().unwrap();
+        let listen = || listener.listen("", 0, http);
         let first = async {
             let ended = listen().await;
             bot.press(OWNER, "t.Allow");
@@ -134,8 +136,8 @@ fn a_second_reader_ends_the_first_which_then_holds_back() {
 fn a_webhook_on_the_bot_or_a_moved_group_is_permanent_with_its_cure() {
     isolated(async |http| {
         let hooked = telegram_error(409, "Conflict: can't use getUpdates method while webhook is active");
-        let failure =
-            Rig::answering("telegram", hooked).connection.channel.listen("", 0, http).await.unwrap_err();
+        let rig = Rig::new("telegram", json!({ "answer": true }), move |_| hooked.clone());
+        let failure = rig.connection.listener().unwrap().listen("", 0, http).await.unwrap_err();
         assert!(failure.severity == Severity::Permanent && failure.cure.contains("deleteWebhook"));
 
         let moved =

@@ -59,7 +59,7 @@ fn desktop() -> Connection {
 }
 
 async fn withdraw(desktop: &Connection, sent: &Receipt, http: &Http) {
-    desktop.channel.withdraw(&alert(), sent, "Answered", http).await.unwrap();
+    desktop.withdrawer().unwrap().withdraw(&alert(), sent, "Answered", http).await.unwrap();
 }
 
 #[test]
@@ -116,12 +116,12 @@ fn a_click_is_told_from_a_dismissal_and_from_the_end_of_the_session() {
                 dunstctl(gesture)
             };
             tokio::task::spawn_blocking(person).await.unwrap();
-            assert_eq!(desktop.channel.clicked(&sent).await, is_click, "{gesture}");
+            assert_eq!(desktop.clicks().unwrap().clicked(&sent).await, is_click, "{gesture}");
         }
         let sent = desktop.send(&alert(), http).await.unwrap();
         tokio::task::spawn_blocking(|| wait_for_displayed(1)).await.unwrap();
         drop(session);
-        assert!(!desktop.channel.clicked(&sent).await);
+        assert!(!desktop.clicks().unwrap().clicked(&sent).await);
     });
 }
 

@@ -58,7 +58,7 @@ fn alerts_are_posted_once_and_edited_and_refusals_are_understood() {
         let long = Alert { body: "\"".repeat(100_000), ..alert() };
         let sent = matrix.send(&long, http).await.unwrap();
         assert_eq!(matrix.send(&long, http).await.unwrap(), sent);
-        matrix.channel.withdraw(&long, &sent, "Answered", http).await.unwrap();
+        matrix.withdrawer().unwrap().withdraw(&long, &sent, "Answered", http).await.unwrap();
 
         let event =
             call(client().get(format!("{api}/rooms/{room}/event/{}", sent.message)).bearer_auth(token)).await;

@@ -80,7 +80,7 @@ fn long_text_is_taken_and_withdrawing_clears_it() {
         for piece in ["한국어 👨‍👩‍👧‍👦 ", "\""] {
             let long = Alert { title: piece.repeat(500), body: piece.repeat(5000), ..alert() };
             let sent = ntfy.send(&long, http).await.unwrap();
-            ntfy.channel.withdraw(&long, &sent, "Answered", http).await.unwrap();
+            ntfy.withdrawer().unwrap().withdraw(&long, &sent, "Answered", http).await.unwrap();
         }
         let events = server.events(RANDOM_TOPIC, None).await;
         assert_eq!(events.len(), 4);
@@ -98,13 +98,14 @@ fn presses_before_and_during_listening_are_each_heard_once() {
     isolated(async |http| {
         let server = Ntfy::start(&[]);
         let buttons = server.buttons(RANDOM_TOPIC, None, http).await;
-        let listener = server.channel(RANDOM_TOPIC, None).channel;
+        let channel = server.channel(RANDOM_TOPIC, None);
+        let listener = channel.listener().unwrap();
         press(&buttons[0]).await;
         let first = listener.listen("", 60_000, http).await.unwrap();
         let second = tokio::join!(listener.listen(&first.cursor, 0, http), press(&buttons[1])).0.unwrap();
         press(&buttons[0]).await;
-        let successor = server.channel(RANDOM_TOPIC, None).channel;
-        let third = successor.listen(&second.cursor, 0, http).await.unwrap();
+        let successor = server.channel(RANDOM_TOPIC, None);
+        let third = successor.listener().unwrap().listen(&second.cursor, 0, http).await.unwrap();
         let tokens =
             [first, second, third].into_iter().flat_map(|heard| heard.answers).map(|answer| answer.token);
         assert_eq!(Vec::from_iter(tokens), ["t.Allow", "t.Deny", "t.Allow"]);
@@ -126,7 +127,10 @@ fn a_protected_topic_has_buttons_only_while_its_reply_topic_is_write_only_and_it
         assert_eq!(ntfy.check(http).await, Ok(Checked::Credential));
         let buttons = server.buttons("alerts", token, http).await;
         press(&buttons[1]).await;
-        assert_eq!(ntfy.channel.listen("", 60_000, http).await.unwrap().answers[0].token, "t.Deny");
+        assert_eq!(
+            ntfy.listener().unwrap().listen("", 60_000, http).await.unwrap().answers[0].token,
+            "t.Deny"
+        );
         assert_eq!(server.events("alerts-reply", token).await.len(), 1, "a probe was published");
         assert_eq!(server.events("alerts", token).await.len(), 2, "a probe was published");
 

@@ -165,7 +165,7 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
         let cure = if key == ANSWER { "Leave --answer out".into() } else { ways_to_give(&draft, &key) };
         anyhow!("{}: `{key}` {reason}. {cure}", draft.spec.kind)
     };
-    let host = draft.open().map_err(refusal)?.channel.address();
+    let host = draft.open().map_err(refusal)?.address();
     let has_topic = draft.settings.contains_key(TOPIC);
     if draft.is_new(ANSWER) && draft.settings[ANSWER] == true {
         let who = if has_topic { "Whoever knows the topic, and whoever" } else { "Whoever" };
@@ -195,7 +195,7 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
     match text(TOPIC) {
         // What is not a terminal may be a CI log, and the topic is a secret.
         Some(topic) if std::io::stdout().is_terminal() => {
-            subscribe::show(topic, text("server"), &saved.connection.channel.address())?
+            subscribe::show(topic, text("server"), &saved.connection.address())?
         }
         Some(_) => ui::say(
             "Subscribe to the saved topic on your phone. On a terminal, `setup` shows it as a QR code.",

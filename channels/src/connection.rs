@@ -1,0 +1,104 @@
+//! An opened destination. It is the only way to a backend from outside this crate, and it masks the
+//! channel's secrets in every failure, because a service may repeat them in its answer.
+
+use crate::text::{hide, one_line};
+use crate::{
+    Alert, Answer, Channel, Checked, Clicks, Failure, Http, Listen, Poll, Receipt, Spec, Withdraw, WriteSync,
+};
+
+pub struct Connection {
+    pub spec: &'static Spec,
+    channel: Box<dyn Channel>,
+}
+
+impl Connection {
+    pub(crate) fn new(spec: &'static Spec, channel: Box<dyn Channel>) -> Self {
+        Self { spec, channel }
+    }
+
+    /// Where alerts go, safe to print: a host, a program or a path.
+    pub fn address(&self) -> String {
+        self.channel.address()
+    }
+
+    /// Every value that must never be printed or appear in an alert.
+    pub fn secrets(&self) -> Vec<&str> {
+        self.channel.secrets()
+    }
+
+    pub async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
+        self.scrub(self.channel.send(alert, http).await)
+    }
+
+    /// Tests the service and the credential without posting.
+    pub async fn check(&self, http: &Http) -> Result<Checked, Failure> {
+        self.scrub(self.channel.check(http).await)
+    }
+
+    pub fn withdrawer(&self) -> Option<Scrubbed<'_, dyn Withdraw + '_>> {
+        Some(Scrubbed { inner: self.channel.as_withdraw()?, connection: self })
+    }
+
+    /// Only a channel with `answer = true` has one.
+    pub fn listener(&self) -> Option<Scrubbed<'_, dyn Listen + '_>> {
+        Some(Scrubbed { inner: self.channel.as_listen()?, connection: self })
+    }
+
+    /// Every channel whose `Reach` is `Terminal` or `Audit` has one.
+    pub fn writer(&self) -> Option<Scrubbed<'_, dyn WriteSync + '_>> {
+        Some(Scrubbed { inner: self.channel.as_write()?, connection: self })
+    }
+
+    pub fn clicks(&self) -> Option<&dyn Clicks> {
+        self.channel.as_clicks()
+    }
+
+    fn scrub<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
+        result
+            .map_err(|failure| Failure { cause: one_line(&hide(&failure.cause, self.secrets())), ..failure })
+    }
+}
+
+/// One of a channel's optional traits, with the same methods, whose failures are safe to print.
+pub struct Scrubbed<'a, T: ?Sized> {
+    inner: &'a T,
+    connection: &'a Connection,
+}
+
+impl Scrubbed<'_, dyn Withdraw + '_> {
+    pub async fn withdraw(
+        &self,
+        alert: &Alert,
+        sent: &Receipt,
+        outcome: &str,
+        http: &Http,
+    ) -> Result<(), Failure> {
+        self.connection.scrub(self.inner.withdraw(alert, sent, outcome, http).await)
+    }
+}
+
+impl Scrubbed<'_, dyn Listen + '_> {
+    pub fn stream_name(&self) -> String {
+        self.inner.stream_name()
+    }
+
+    pub async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {
+        self.connection.scrub(self.inner.listen(cursor, since, http).await)
+    }
+
+    pub async fn acknowledge(
+        &self,
+        answer: &Answer,
+        taken: bool,
+        text: &str,
+        http: &Http,
+    ) -> Result<(), Failure> {
+        self.connection.scrub(self.inner.acknowledge(answer, taken, text, http).await)
+    }
+}
+
+impl Scrubbed<'_, dyn WriteSync + '_> {
+    pub fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
+        self.connection.scrub(self.inner.write(alert))
+    }
+}

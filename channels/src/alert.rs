@@ -142,11 +142,24 @@ pub struct Alert {
     pub offer: Option<Offer>,
     /// The `Receipt::thread` of this session's earlier alert on the same destination.
     pub thread: Option<String>,
-    /// The tool's name and whole input. Only an audit channel is given it.
+    /// The tool's name and whole input. Only an audit channel is given the input: for others it is null.
     pub tool: Option<(String, serde_json::Value)>,
 }
 
 impl Alert {
+    /// Starts the note that says how long the turn took.
+    pub const DURATION_NOTE: &str = "took ";
+
+    /// The title without the project and branch at its end.
+    pub(crate) fn what(&self) -> &str {
+        self.title.strip_suffix(&format!(" · {}", self.origin.place())).unwrap_or(&self.title)
+    }
+
+    /// How long the turn took, such as `2m 10s`.
+    pub(crate) fn duration(&self) -> Option<&str> {
+        self.notes.iter().find_map(|note| note.strip_prefix(Self::DURATION_NOTE))
+    }
+
     /// `code` and `body` as one text, for services without markup.
     pub fn text(&self) -> String {
         crate::text::join([self.code.as_str(), &self.body], "\n")

@@ -124,11 +124,10 @@ impl std::str::FromStr for Span {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        // In lower case, since nobody who writes "10M" means months.
-        match humantime::parse_duration(&text.trim().to_lowercase()) {
-            Ok(duration) if duration.as_secs() <= 366 * 24 * 3600 => Ok(Self(duration)),
-            Ok(_) => Err("is longer than the limit of a year"),
-            Err(_) => Err("must be a time with its unit, such as \"20s\", \"10m\" or \"2h\""),
+        match hookhail_channels::parse_duration(text) {
+            Some(duration) if duration.as_secs() <= 366 * 24 * 3600 => Ok(Self(duration)),
+            Some(_) => Err("is longer than the limit of a year"),
+            None => Err("must be a time with its unit, such as \"20s\", \"10m\" or \"2h\""),
         }
     }
 }

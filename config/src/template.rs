@@ -1,5 +1,6 @@
-//! A route's `title` or `body`: plain text with `{name}` fields. `{{` and `}}` are braces.
+//! A route's `title` or `body` as a setting: its limits, and what is said of a mistake in it.
 
+use hookhail_channels::template::{self, Error, Field, Syntax};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -8,27 +9,12 @@ use crate::problem::{nearest, quote};
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String", inline)]
-pub struct Template(Vec<Part>);
-
-#[derive(Clone, Debug)]
-enum Part {
-    Text(String),
-    Field(&'static str),
-}
+pub struct Template(template::Template);
 
 impl Template {
-    pub const FIELDS: &[&str] = &[
-        "what", "message", "project", "branch", "host", "session", "event", "tool", "duration", "title",
-        "body",
-    ];
-
-    /// Values go in as they are, and are never read for fields themselves.
-    pub fn fill(&self, value: impl Fn(&str) -> String) -> String {
-        let filled = self.0.iter().map(|part| match part {
-            Part::Text(text) => text.clone(),
-            Part::Field(name) => value(name),
-        });
-        filled.collect()
+    /// Values go in as they are, and are never searched for fields themselves.
+    pub fn fill(&self, value: impl Fn(Field) -> String) -> String {
+        self.0.fill(value)
     }
 }
 
@@ -42,29 +28,18 @@ impl TryFrom<String> for Template {
         if text.contains(char::REPLACEMENT_CHARACTER) {
             return Err("has characters that cannot be read, because the file is not saved as UTF-8".into());
         }
-        let mut parts = Vec::new();
-        let mut rest = text.as_str();
-        while let Some((before, after)) = rest.split_once('{') {
-            parts.push(Part::Text(before.replace("}}", "}")));
-            if let Some(after) = after.strip_prefix('{') {
-                parts.push(Part::Text("{".into()));
-                rest = after;
-                continue;
-            }
-            let (name, after) =
-                after.split_once('}').ok_or("has a `{` with no `}` (write `{{` for a brace)")?;
-            let field = Self::FIELDS.iter().find(|field| field.eq_ignore_ascii_case(name.trim()));
-            parts.push(Part::Field(field.ok_or_else(|| unknown_field(name))?));
-            rest = after;
+        match template::Template::parse(&text, Syntax::Wording) {
+            Ok(template) => Ok(Self(template)),
+            Err(Error::UnclosedBrace) => Err("has a `{` with no `}` (write `{{` for a brace)".into()),
+            Err(Error::UnknownField(name)) => Err(unknown_field(&name)),
         }
-        parts.push(Part::Text(rest.replace("}}", "}")));
-        Ok(Self(parts))
     }
 }
 
 fn unknown_field(name: &str) -> String {
-    match nearest(name, Template::FIELDS.iter().copied()) {
-        Some(near) => format!("has {}, which is no field (the nearest is `{near}`)", quote(name)),
-        None => format!("has {}, which is none of the fields {}", quote(name), Template::FIELDS.join(", ")),
+    if let Some(near) = nearest(name, Field::names()) {
+        return format!("has {}, which is no field (the nearest is `{near}`)", quote(name));
     }
+    let names: Vec<_> = Field::names().collect();
+    format!("has {}, which is none of the fields {}", quote(name), names.join(", "))
 }

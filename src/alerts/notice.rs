@@ -1,5 +1,6 @@
 //! What happened, in words, before it is addressed to anyone.
 
+use hookhail_channels::template::Field;
 use hookhail_channels::text::{Limit, cut, join, one_line, printable};
 use hookhail_channels::{Alert, Kind, Origin, Urgency};
 use hookhail_config::{Masker, Route};
@@ -95,8 +96,10 @@ impl Notice {
 
     /// The alert with no route's changes. `id`, `event` and `raised_at` are the caller's to set.
     pub fn alert(&self, origin: &Origin, shows_content: bool) -> Alert {
-        let took =
-            self.turn_millis.filter(|_| shows_content).map(|turn| format!("took {}", clock::length(turn)));
+        let took = self
+            .turn_millis
+            .filter(|_| shows_content)
+            .map(|turn| format!("{}{}", Alert::DURATION_NOTE, clock::length(turn)));
         let origin = if shows_content {
             origin.clone()
         } else {
@@ -116,17 +119,11 @@ impl Notice {
 
     /// `alert` with the route's urgency and wording. No route can tone a danger mark down.
     pub fn reworded(&self, alert: &Alert, route: &Route) -> Alert {
-        let field = |name: &str| match name {
-            "what" => self.what.clone(),
-            "title" => alert.title.clone(),
-            "message" | "body" => alert.text(),
-            "project" => alert.origin.project.clone(),
-            "branch" => alert.origin.branch.clone(),
-            "host" => alert.origin.host.clone(),
-            "session" => alert.origin.session.clone(),
-            "event" => alert.event.clone(),
-            "tool" => self.tool.clone(),
-            _ => self.turn_millis.map(clock::length).unwrap_or_default(),
+        let field = |field: Field| match field {
+            Field::What => self.what.clone(),
+            Field::Tool => self.tool.clone(),
+            Field::Duration => self.turn_millis.map(clock::length).unwrap_or_default(),
+            other => other.value(alert),
         };
         let mut reworded = alert.clone();
         if let Some(title) =

@@ -51,7 +51,12 @@ impl<'a> Planner<'a> {
     }
 
     pub fn plan(&self, Pick { channel, route }: Pick<'a>) -> Planned<'a> {
-        let alert = route.map_or_else(|| self.alert.clone(), |route| self.notice.reworded(self.alert, route));
+        let mut alert =
+            route.map_or_else(|| self.alert.clone(), |route| self.notice.reworded(self.alert, route));
+        // For `{tool}` in a channel's template. The hook gives an audit channel the whole call instead.
+        if !self.notice.tool.is_empty() && channel.connection.spec.reach != Reach::Audit {
+            alert.tool = Some((self.notice.tool.clone(), serde_json::Value::Null));
+        }
         let timing = self.timing(route, channel.connection.spec.reach, alert.urgency);
         Planned {
             channel,

@@ -20,4 +20,5 @@ mod routes;
 #[cfg(target_os = "linux")]
 mod secrets;
 mod stored;
+mod templates;
 mod trust;

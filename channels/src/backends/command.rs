@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::program::{self, Mishap};
 use crate::registry::Backend;
 use crate::render::record::Record;
-use crate::render::template;
 use crate::setting::{Id, expand_home, secrets_in};
+use crate::template::{self, Template};
 use crate::text::hide;
-use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec};
+use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, parse_duration};
 
 pub(super) static SPEC: Spec = Spec {
     user_only: true,
@@ -29,6 +28,7 @@ pub(super) static SPEC: Spec = Spec {
 
 /// `EX_TEMPFAIL` in sysexits.h.
 const TRY_AGAIN_LATER: i32 = 75;
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const CHECK_PROGRAM: &str = "Install it, or give its whole path in `run`";
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,6 +44,9 @@ struct Command {
     /// How long the program may run, such as "30s". Left out, it is 10 seconds.
     #[serde(default)]
     timeout: TimeLimit,
+    /// `stdin`, parsed.
+    #[serde(skip)]
+    template: Option<Template>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -62,16 +65,17 @@ impl TryFrom<Id> for TimeLimit {
 
     fn try_from(given: Id) -> Result<Self, Self::Error> {
         let text = given.as_str();
-        let limit = text.parse().map(SignedDuration::from_secs).ok().or_else(|| text.parse().ok());
-        let limit = limit.filter(|limit| limit.is_positive() && *limit <= SignedDuration::from_mins(10));
-        limit
-            .map(|limit| Self(limit.unsigned_abs()))
-            .ok_or("must be a time such as \"30s\", of 10 minutes at most")
+        // A bare number is seconds.
+        let limit = text.parse().map(Duration::from_secs).ok().or_else(|| parse_duration(text));
+        match limit {
+            Some(limit) if !limit.is_zero() && limit <= LONGEST_TIMEOUT => Ok(Self(limit)),
+            _ => Err("must be a time such as \"30s\", of 10 minutes at most"),
+        }
     }
 }
 
 impl Backend for Command {
-    fn validated(self) -> Result<Self, Invalid> {
+    fn validated(mut self) -> Result<Self, Invalid> {
         if self.run.first().is_none_or(|program| program.trim().is_empty()) {
             return Err(Invalid::new("run", "must name a program"));
         }
@@ -82,7 +86,9 @@ impl Backend for Command {
         if !self.env.keys().all(|name| Id::is_made_of(name, |c| c.is_ascii_alphanumeric() || c == '_')) {
             return Err(Invalid::new("env", "has a name that is not only letters, digits and underscores"));
         }
-        template::check("stdin", self.stdin.as_deref().unwrap_or_default())?;
+        if let Some(stdin) = &self.stdin {
+            self.template = Some(template::payload("stdin", stdin)?);
+        }
         Ok(self)
     }
 }
@@ -116,8 +122,8 @@ impl Channel for Command {
     }
 
     async fn send(&self, alert: &Alert, _: &Http) -> Result<Receipt, Failure> {
-        let input = match &self.stdin {
-            Some(text) => template::fill(text, alert, str::to_owned),
+        let input = match &self.template {
+            Some(template) => template.render(alert, str::to_owned),
             None => Record::of(alert).line(),
         };
         let mut command = program::command(self.program());

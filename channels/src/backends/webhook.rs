@@ -13,9 +13,10 @@ use sha2::Sha256;
 
 use crate::http::{exchange, reach};
 use crate::registry::Backend;
+use crate::render::Escape;
 use crate::render::record::Record;
-use crate::render::{Escape, template};
 use crate::setting::secrets_in;
+use crate::template::{self, Template};
 use crate::text::escape_markup;
 use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, SecretUrl, Spec};
 
@@ -42,6 +43,9 @@ struct Webhook {
     headers: BTreeMap<String, Secret>,
     /// A Standard Webhooks key (`whsec_` and Base64) to sign each request with.
     secret: Option<Secret>,
+    /// `body`, parsed.
+    #[serde(skip)]
+    template: Option<Template>,
 }
 
 impl Backend for Webhook {
@@ -65,16 +69,16 @@ impl Backend for Webhook {
             let reason = "needs a `body`, as the alert itself is sent as JSON";
             return if self.is("json") { Ok(self) } else { Err(Invalid::new("content_type", reason)) };
         };
-        template::check("body", body)?;
+        let template = template::payload("body", body)?;
         // A field outside quotes would let an alert's text write JSON of its own.
-        let sample = template::replace_fields(body, |_| "x".into());
+        let sample = template.fill(|_| "x".into());
         if self.is("json") && serde_json::from_str::<Value>(&sample).is_err() {
             return Err(Invalid::new(
                 "body",
                 "must be JSON with each field in quotes, or have a `content_type`",
             ));
         }
-        Ok(self)
+        Ok(Self { template: Some(template), ..self })
     }
 }
 
@@ -129,8 +133,8 @@ impl Channel for Webhook {
     }
 
     async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
-        let body = match &self.body {
-            Some(body) => template::fill(body, alert, self.escape()),
+        let body = match &self.template {
+            Some(template) => template.render(alert, self.escape()),
             None => Record::of(alert).line(),
         };
         let mut request = http.post(self.url.expose().clone())?;

@@ -3,7 +3,6 @@
 pub(crate) mod markdown;
 pub(crate) mod record;
 pub(crate) mod slack;
-pub(crate) mod template;
 
 use crate::text::{Limit, cut, escape_markup, fit, join, one_line, printable};
 use crate::{Alert, Kind, Urgency};

@@ -62,7 +62,7 @@ impl<'a> Record<'a> {
 }
 
 /// When the alert was raised, in RFC 3339 and UTC.
-pub(super) fn time_of(alert: &Alert) -> String {
+pub(crate) fn time_of(alert: &Alert) -> String {
     let time = i64::try_from(alert.raised_at).ok().and_then(|at| Timestamp::from_millisecond(at).ok());
     format!("{:.3}", time.unwrap_or_default())
 }

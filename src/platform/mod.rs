@@ -7,8 +7,8 @@ mod os;
 #[cfg(unix)]
 pub use os::prepare_process;
 pub use os::{
-    Bell, create_private_dir, exit_at_once, hide_console, private_file, release_stdio, replace, ring,
-    spawn_detached, terminal_input_at,
+    Bell, create_private_dir, exit_at_once, private_file, release_stdio, replace, ring, spawn_detached,
+    terminal_input_at,
 };
 use serde::{Deserialize, Serialize};
 

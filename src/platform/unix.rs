@@ -70,9 +70,6 @@ pub fn release_stdio() {
     }
 }
 
-/// Only Windows opens a window for a child.
-pub fn hide_console(_command: &mut std::process::Command) {}
-
 /// What Rust's own start-up does and the program relies on, for an entry point that skips it.
 pub fn prepare_process() {
     // SAFETY: plain system calls, made before any file or thread exists.

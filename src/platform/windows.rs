@@ -80,11 +80,6 @@ pub fn release_stdio() {
     }
 }
 
-/// Keeps the child of a detached process from opening a console window.
-pub fn hide_console(command: &mut Command) {
-    command.creation_flags(CREATE_NO_WINDOW);
-}
-
 pub fn exit_at_once() -> ! {
     std::process::exit(0)
 }

@@ -1,9 +1,10 @@
 //! Finds programs, this one among them, and asks others short questions.
 
 use std::path::{Path, PathBuf};
-use std::process::{Output, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
+use hookhail_channels::program;
 use hookhail_config::{Environment, Places};
 
 /// Whether `program` is the running binary, by whatever name or link.
@@ -33,9 +34,10 @@ pub fn search_path(name: &str, env: &Environment, also: &[PathBuf]) -> Option<Pa
     which::which_in(name, Some(std::env::join_paths(folders).ok()?), &env.working_dir).ok()
 }
 
-/// `None` if the program cannot be started, or hangs.
-pub async fn ask(program: &Path, args: &[&str], folder: &Path) -> Option<Output> {
-    let mut command = tokio::process::Command::new(program);
-    let output = command.args(args).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true).output();
-    tokio::time::timeout(Duration::from_secs(15), output).await.ok()?.ok()
+/// Returns the program's stdout. It gets all of the user's variables, so that it answers as it would in
+/// their shell.
+pub async fn ask(path: &Path, args: &[&str], folder: &Path) -> Result<String, program::Error> {
+    let mut command = Command::new(path);
+    command.args(args).current_dir(folder);
+    program::read(command, Duration::from_secs(15)).await
 }

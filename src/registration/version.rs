@@ -44,9 +44,8 @@ impl Version {
     pub async fn installed(env: &Environment) -> Option<Self> {
         let usual = [env.home().join(".local/bin"), env.home().join(".claude/local")];
         let program = super::search_path("claude", env, &usual)?;
-        let output = super::ask(&program, &["--version"], &env.working_dir).await?;
+        let text = super::ask(&program, &["--version"], &env.working_dir).await.ok()?;
         // A wrapper script may print other things first.
-        let text = String::from_utf8_lossy(&output.stdout);
         let line = text.lines().find(|line| line.contains("Claude Code")).or(text.lines().last())?;
         line.split_whitespace().find_map(|word| word.parse().ok())
     }

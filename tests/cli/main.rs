@@ -4,6 +4,8 @@
 mod support;
 
 mod answers;
+#[cfg(unix)]
+mod children;
 mod commands;
 mod config;
 mod delivery;

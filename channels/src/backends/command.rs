@@ -8,13 +8,14 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::program::{self, Mishap};
 use crate::registry::Backend;
 use crate::render::record::Record;
 use crate::setting::{Id, expand_home, secrets_in};
 use crate::template::{self, Template};
 use crate::text::hide;
-use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, parse_duration};
+use crate::{
+    Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, parse_duration, program,
+};
 
 pub(super) static SPEC: Spec = Spec {
     user_only: true,
@@ -98,15 +99,15 @@ impl Command {
         expand_home(Path::new(&self.run[0]))
     }
 
-    fn failure(&self, mishap: &Mishap) -> Failure {
-        let cause = mishap.describe(&self.address(), |said| hide(said, self.secrets()));
-        match mishap {
-            Mishap::NotStarted(_) => Failure::rejected(cause, CHECK_PROGRAM),
-            Mishap::TimedOut => Failure::temporary(cause, "Raise `timeout` if it needs longer"),
-            Mishap::Failed(status, _) if status.code() == Some(TRY_AGAIN_LATER) => {
+    fn failure(&self, error: &program::Error) -> Failure {
+        let cause = error.describe(&self.address(), |said| hide(said, self.secrets()));
+        match error {
+            program::Error::NotStarted(_) => Failure::rejected(cause, CHECK_PROGRAM),
+            program::Error::TimedOut => Failure::temporary(cause, "Raise `timeout` if it needs longer"),
+            program::Error::Failed(status, _) if status.code() == Some(TRY_AGAIN_LATER) => {
                 Failure::temporary(cause, "Run it by hand if this lasts")
             }
-            Mishap::Failed(..) => Failure::rejected(cause, "Run it by hand to see why"),
+            program::Error::Failed(..) => Failure::rejected(cause, "Run it by hand to see why"),
         }
     }
 }
@@ -130,8 +131,8 @@ impl Channel for Command {
         command.args(&self.run[1..]).envs(self.env.iter().map(|(name, value)| (name, value.expose())));
         // A relative argument must never name a file of whichever project raised the alert.
         command.current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()));
-        let ran = program::run(&mut command, input.as_bytes(), self.timeout.0).await;
-        ran.map(|()| Receipt::default()).map_err(|mishap| self.failure(&mishap))
+        let ran = program::feed(command, input.as_bytes(), self.timeout.0).await;
+        ran.map(|()| Receipt::default()).map_err(|error| self.failure(&error))
     }
 
     async fn check(&self, _: &Http) -> Result<Checked, Failure> {

@@ -159,7 +159,8 @@ fn play(name: &str) {
     let players =
         [("canberra-gtk-play", format!("--id={name}")), ("pw-play", file.clone()), ("paplay", file)];
     for (player, argument) in players {
-        if program::command(player).arg(argument).spawn().is_ok() {
+        // Through tokio, which collects the player once it has ended.
+        if tokio::process::Command::from(program::command(player)).arg(argument).spawn().is_ok() {
             return;
         }
     }

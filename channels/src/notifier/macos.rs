@@ -34,12 +34,11 @@ impl Notifier for NotificationCenter {
         }
         let input = json!({ "text": text, "options": options }).to_string();
         let mut osascript = program::command("/usr/bin/osascript");
-        let ran =
-            program::run(osascript.args(["-l", "JavaScript", "-e", SCRIPT]), input.as_bytes(), PATIENCE)
-                .await;
-        ran.map(|()| String::new()).map_err(|mishap| {
+        osascript.args(["-l", "JavaScript", "-e", SCRIPT]);
+        let ran = program::feed(osascript, input.as_bytes(), PATIENCE).await;
+        ran.map(|()| String::new()).map_err(|error| {
             let cure = "Allow Script Editor's notifications in System Settings";
-            Failure::rejected(mishap.describe("osascript", str::to_owned), cure)
+            Failure::rejected(error.describe("osascript", str::to_owned), cure)
         })
     }
 

@@ -6,9 +6,8 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Notifier, WINDOWS_SOUNDS, title_and_text};
-use crate::program::{self, Mishap};
 use crate::text::escape_markup;
-use crate::{Alert, Failure, Sound};
+use crate::{Alert, Failure, Sound, program};
 
 /// The second is for a WSL whose PATH leaves out Windows' folders.
 const PLACES: [&str; 2] = ["powershell.exe", "/mnt/c/Windows/System32/WindowsPowerShell/v1.0/powershell.exe"];
@@ -52,14 +51,14 @@ async fn run_script(toast: &str) -> Result<(), Failure> {
     for place in PLACES {
         let mut powershell = program::command(place);
         powershell.args(["-NoProfile", "-NonInteractive", "-Command", &script]);
-        result = program::run(&mut powershell, input.as_bytes(), PATIENCE).await;
-        if !matches!(result, Err(Mishap::NotStarted(_))) {
+        result = program::feed(powershell, input.as_bytes(), PATIENCE).await;
+        if !matches!(result, Err(program::Error::NotStarted(_))) {
             break;
         }
     }
-    result.map_err(|mishap| {
+    result.map_err(|error| {
         let cure = "Turn on interop in /etc/wsl.conf, and PowerShell's notifications in Windows' settings";
-        Failure::rejected(mishap.describe(PLACES[0], str::to_owned), cure)
+        Failure::rejected(error.describe(PLACES[0], str::to_owned), cure)
     })
 }
 

@@ -81,6 +81,6 @@ fn describe(channel: &Defined, remark: &str) -> String {
 /// A tmux too old to know the option blocks nothing.
 async fn tmux_blocks_sequences(env: &Environment) -> Option<bool> {
     let tmux = env.var("TMUX").and_then(|_| search_path("tmux", env, &[]))?;
-    let output = ask(&tmux, &["show-options", "-Apv", "allow-passthrough"], &env.working_dir).await?;
-    Some(output.stdout.starts_with(b"off"))
+    let value = ask(&tmux, &["show-options", "-Apv", "allow-passthrough"], &env.working_dir).await.ok()?;
+    Some(value.starts_with("off"))
 }

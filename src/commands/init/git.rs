@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hookhail_channels::program;
 use hookhail_config::Environment;
 
 use crate::registration::{ask, search_path};
@@ -20,8 +21,11 @@ pub async fn standing(file: &Path, env: &Environment) -> Option<Standing> {
     let holds = async |question: [&str; 2]| {
         // A repository's own config could name a program for git to start.
         let args = [&["-c", "core.fsmonitor=false"][..], &question, &["--", name]].concat();
-        let code = ask(&git, &args, file.parent()?).await?.status.code()?;
-        (code < 2).then_some(code == 0)
+        match ask(&git, &args, file.parent()?).await {
+            Ok(_) => Some(true),
+            Err(program::Error::Failed(status, _)) if status.code() == Some(1) => Some(false),
+            Err(_) => None,
+        }
     };
     Some(if holds(["ls-files", "--error-unmatch"]).await? {
         Standing::Tracked

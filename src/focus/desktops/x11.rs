@@ -10,7 +10,6 @@ use x11rb::rust_connection::RustConnection;
 
 use super::{Desktop, Seat, Window};
 use crate::clock::Millis;
-use crate::focus::program::in_background;
 
 /// Says that the user asked, as from a task switcher, so that it is not taken for stealing the focus.
 const FROM_PAGER: u32 = 2;
@@ -79,17 +78,22 @@ fn with_display<T: Send + 'static>(
     work: impl FnOnce(&Display) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let name = seat.pane.get("DISPLAY").unwrap_or_default().to_owned();
-    let result = in_background(move || {
-        let (connection, screen) = x11rb::connect(Some(&name))
-            .map_err(|error| anyhow!("the display {name} cannot be opened ({error}). Check XAUTHORITY"))?;
-        let root = connection.setup().roots[screen].root;
-        let atoms = Atoms::new(&connection)?.reply()?;
-        work(&Display { connection, root, atoms })
+    let (sender, result) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let _ = sender.send(Display::open(&name).and_then(|display| work(&display)));
     });
     result.recv_timeout(seat.deadline.left()).ok().context("the X server did not answer in time")?
 }
 
 impl Display {
+    fn open(name: &str) -> Result<Self> {
+        let (connection, screen) = x11rb::connect(Some(name))
+            .map_err(|error| anyhow!("the display {name} cannot be opened ({error}). Check XAUTHORITY"))?;
+        let root = connection.setup().roots[screen].root;
+        let atoms = Atoms::new(&connection)?.reply()?;
+        Ok(Self { connection, root, atoms })
+    }
+
     /// Nothing for a window that has closed meanwhile.
     fn property(&self, window: u32, name: u32) -> Option<GetPropertyReply> {
         self.connection

@@ -16,7 +16,7 @@ use super::{Dispatcher, Done, Errand, Job, Task};
 use crate::claude::Mode;
 use crate::clock::{self, SECOND};
 use crate::focus;
-use crate::platform::Bell;
+use crate::platform::Waker;
 use crate::state::State;
 
 const LOOK_AROUND_EVERY: clock::Millis = 5 * SECOND;
@@ -59,14 +59,14 @@ pub fn run(args: &[OsString]) -> u8 {
 
 async fn serve(dispatcher: &mut Dispatcher) {
     let state = dispatcher.state.clone();
-    let mut bell = Bell::hang(&state.bell_path(&dispatcher.context));
+    let mut waker = Waker::new(&state.bell_path(&dispatcher.context));
     let (http, (sender, mut inbox)) = (Arc::new(Http::default()), unbounded_channel());
     let mut listeners = HashMap::new();
-    let (mut was_rung, mut looked_around_at) = (true, 0);
+    let (mut was_woken, mut looked_around_at) = (true, 0);
     loop {
         let now = clock::now();
         let looks_around = clock::passed(looked_around_at, LOOK_AROUND_EVERY, now);
-        if std::mem::take(&mut was_rung) || looks_around {
+        if std::mem::take(&mut was_woken) || looks_around {
             dispatcher.collect(now);
         }
         for errand in dispatcher.step(now) {
@@ -83,7 +83,7 @@ async fn serve(dispatcher: &mut Dispatcher) {
         }
         let mut news = tokio::select! {
             news = inbox.recv() => news,
-            () = bell.rung() => { was_rung = true; None }
+            () = waker.wait() => { was_woken = true; None }
             () = tokio::time::sleep(Duration::from_millis(dispatcher.next_step_in())) => None,
         };
         while let Some(one) = news {

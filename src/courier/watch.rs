@@ -79,7 +79,7 @@ impl Watch {
         let folder = sessions().find_map(|session| session.status_file.as_deref()?.parent());
         let files = folder.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
         let others = files.filter_map(|entry| entry.path().file_stem()?.to_str()?.parse().ok());
-        let inputs = own.chain(others).filter_map(platform::terminal_input_at);
+        let inputs = own.chain(others).filter_map(platform::terminal_input_at).map(crate::clock::millis);
         self.sign_of_life = inputs.chain(state.sign_of_life()).filter(|sign| *sign <= now + SECOND).max();
         self.sign_read_at = now;
         true

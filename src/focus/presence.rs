@@ -52,7 +52,7 @@ fn watching(seat: &Seat, inner: Sight, depth: usize, now: Millis) -> bool {
         // The window may show another tab, so it can only speak against the focus.
         _ => inner.focused.and_then(|_| window_has_focus()).filter(|focused| !focused),
     };
-    let typed_at = || platform::terminal_input_at(seat.lineage.first()?.pid);
+    let typed_at = || platform::terminal_input_at(seat.lineage.first()?.pid).map(clock::millis);
     let touched_at = || Some(now.saturating_sub(desktops::idle_for(seat)?));
     focused.or(inner.focused) == Some(true)
         && (is_recent(inner.input_at, now) || is_recent(typed_at(), now) || is_recent(touched_at(), now))

@@ -17,8 +17,8 @@ pub use raise::{origin, plain_text};
 pub use waiting::{BY_HAND_PATIENCE, outcomes_of, until_delivered};
 
 use crate::claude::{Event, Mode, Output};
+use crate::clock;
 use crate::state::{Outcome, session_key};
-use crate::{clock, platform};
 
 const MAX_EVENT_BYTES: u64 = 64 * 1024 * 1024;
 
@@ -80,12 +80,10 @@ fn respond(event: &Event, env: &Environment) -> u8 {
         handle(event, env, clock::now());
     if mode == Mode::Interactive && question.is_none() {
         speak(&output);
-        // Claude Code waits for the streams to close, and the courier's start would hold them for a moment.
-        platform::release_stdio();
-        if let Err(error) = handover.start(&state) {
-            messages::report_no_courier(&state, &event.session_id, &error);
-        }
-        platform::exit_at_once();
+        handover.start_in_background(&state, |error| {
+            messages::report_no_courier(&state, &event.session_id, &error)
+        });
+        return 0;
     }
     if let Err(error) = handover.start(&state) {
         output.messages.push(messages::no_courier(&error));

@@ -1,25 +1,22 @@
 //! Windows.
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs::{File, OpenOptions};
-use std::io::Result;
-use std::os::windows::io::AsRawHandle;
+use std::io::{Error, Result, Write};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{
-    CloseHandle, ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE_FLAG_INHERIT, STILL_ACTIVE,
+    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE_FLAG_INHERIT, STILL_ACTIVE,
     SetHandleInformation,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetExitCodeProcess,
-    GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
+    GetProcessTimes, OpenProcess, PROCESS_BASIC_INFORMATION, PROCESS_QUERY_LIMITED_INFORMATION,
 };
-
-use crate::clock::Millis;
 
 /// Files in the user's profile inherit an access list that admits only that user.
 pub fn private_file() -> OpenOptions {
@@ -45,31 +42,82 @@ pub fn replace(draft: &Path, path: &Path) -> Result<()> {
     }
 }
 
-pub(super) fn start_time(pid: u32) -> Option<u64> {
-    let [mut created, mut exited, mut kernel, mut user] =
-        [FILETIME { dwLowDateTime: 0, dwHighDateTime: 0 }; 4];
-    let mut exit_code = 0;
-    // SAFETY: the handle is checked before use and closed once, and all pointers are to live locals.
-    let is_running = unsafe {
+fn open_process(pid: u32) -> Option<OwnedHandle> {
+    // SAFETY: a handle that is not null is new, and so ours to close.
+    unsafe {
         let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
-        if process.is_null() {
-            return None;
-        }
-        let answered = GetExitCodeProcess(process, &mut exit_code) != 0
-            && GetProcessTimes(process, &mut created, &mut exited, &mut kernel, &mut user) != 0;
-        CloseHandle(process);
-        answered && exit_code == STILL_ACTIVE as u32
+        if process.is_null() { None } else { Some(OwnedHandle::from_raw_handle(process)) }
+    }
+}
+
+pub(super) fn start_time(pid: u32) -> Option<u64> {
+    let process = open_process(pid)?;
+    let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
+    let mut exit_code = 0;
+    // SAFETY: the handle is open, and all pointers are to live locals.
+    let answered = unsafe {
+        GetExitCodeProcess(process.as_raw_handle(), &mut exit_code) != 0
+            && GetProcessTimes(process.as_raw_handle(), &mut created, &mut exited, &mut kernel, &mut user)
+                != 0
     };
-    is_running.then(|| u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime))
+    if !answered || exit_code != STILL_ACTIVE as u32 {
+        return None;
+    }
+    Some(u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime))
+}
+
+/// `None` if the process or its parent has ended.
+pub fn parent_of(pid: u32) -> Option<u32> {
+    let process = open_process(pid)?;
+    let mut info = PROCESS_BASIC_INFORMATION::default();
+    let size = size_of_val(&info) as u32;
+    // SAFETY: the handle is open, and `size` is the size of `info`.
+    let status = unsafe {
+        let info = (&raw mut info).cast();
+        NtQueryInformationProcess(process.as_raw_handle(), ProcessBasicInformation, info, size, &mut 0)
+    };
+    if status < 0 {
+        return None;
+    }
+    // Windows keeps the id of a parent that has ended, and may have given it to a later process.
+    let parent = u32::try_from(info.InheritedFromUniqueProcessId).ok()?;
+    (start_time(parent)? <= start_time(pid)?).then_some(parent)
 }
 
 /// Windows does not tell when a console last had input.
-pub fn terminal_input_at(_pid: u32) -> Option<Millis> {
+pub fn terminal_input_at(_pid: u32) -> Option<SystemTime> {
     None
 }
 
-/// Keeps children from inheriting the standard streams, whose reader would wait for them.
-pub fn release_stdio() {
+/// Starts a program outside this process's console, group and, where that is allowed, job. Its output is
+/// discarded.
+pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> {
+    const DETACHED: u32 = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP;
+    keep_stdio_from_children();
+    // The caller's working directory could keep a worktree from being removed.
+    let program = Path::new(command.get_program()).to_owned();
+    if let Some(folder) = program.parent().filter(|folder| folder.is_absolute()) {
+        command.current_dir(folder);
+    }
+    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let outside_job = command.creation_flags(DETACHED | CREATE_BREAKAWAY_FROM_JOB).spawn();
+    let child = outside_job.or_else(|_| command.creation_flags(DETACHED).spawn())?;
+    match (child.stdin, input) {
+        (Some(mut stdin), Some(input)) => stdin.write_all(input),
+        _ => Ok(()),
+    }
+}
+
+/// Windows has no fork, so this waits as `spawn_detached` does.
+pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: impl FnOnce(Error)) {
+    if let Err(error) = spawn_detached(command, input) {
+        on_failure(error);
+    }
+}
+
+/// A child would otherwise inherit the standard streams, and their reader would wait for it.
+fn keep_stdio_from_children() {
     for stream in [
         std::io::stdin().as_raw_handle(),
         std::io::stdout().as_raw_handle(),
@@ -80,37 +128,18 @@ pub fn release_stdio() {
     }
 }
 
-pub fn exit_at_once() -> ! {
-    std::process::exit(0)
-}
-
-/// Starts `program` outside this process's console, group and, where that is allowed, job.
-pub fn spawn_detached(
-    program: &Path,
-    args: &[&OsStr],
-    variables: &BTreeMap<String, String>,
-    input: Option<std::io::PipeReader>,
-) -> Result<()> {
-    const DETACHED: u32 = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP;
-    release_stdio();
-    let mut command = Command::new(program);
-    command.args(args).env_clear().envs(variables).current_dir(program.parent().unwrap_or(program));
-    command.stdin(input.map_or_else(Stdio::null, Stdio::from)).stdout(Stdio::null()).stderr(Stdio::null());
-    let free_of_job = command.creation_flags(DETACHED | CREATE_BREAKAWAY_FROM_JOB).spawn();
-    free_of_job.or_else(|_| command.creation_flags(DETACHED).spawn()).map(drop)
-}
-
-pub fn ring(_path: &Path) {}
+/// There is nothing to do, as a `Waker` here wakes by itself.
+pub fn wake(_path: &Path) {}
 
 /// There are no named pipes in the file system, so a courier looks often instead.
-pub struct Bell;
+pub struct Waker;
 
-impl Bell {
-    pub fn hang(_path: &Path) -> Self {
+impl Waker {
+    pub fn new(_path: &Path) -> Self {
         Self
     }
 
-    pub async fn rung(&mut self) {
+    pub async fn wait(&mut self) {
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
 }

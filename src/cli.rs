@@ -7,6 +7,7 @@ use hookhail_config::Environment;
 
 use crate::commands::{
     allow, doctor, focus, generate, init, install, log, mute, send, setup, stats, status, test_send, trust,
+    uninstall,
 };
 use crate::{hook, ui};
 
@@ -25,7 +26,7 @@ enum Command {
     /// Register the hooks in Claude Code's settings
     Install(install::Args),
     /// Remove the hooks from Claude Code's settings
-    Uninstall(install::Args),
+    Uninstall(uninstall::Args),
     /// Write a commented config for this project
     Init(init::Args),
     /// Check everything, and give the cure for each problem
@@ -34,7 +35,7 @@ enum Command {
     TestSend(test_send::Args),
     /// Send an alert from a script
     Send(send::Args),
-    /// Approve the destinations that this project or the environment names
+    /// Approve this project's destinations, and its changes to your own channels
     Trust(trust::Args),
     /// Show which sessions wait for you, and what is held or failing
     Status(status::Args),
@@ -75,7 +76,7 @@ pub fn run(args: &[OsString]) -> u8 {
     let succeeded = match command {
         Command::Setup(args) => setup::run(args, env),
         Command::Install(args) => install::install(args, env),
-        Command::Uninstall(args) => install::uninstall(args, env),
+        Command::Uninstall(args) => uninstall::run(args, env),
         Command::Init(args) => init::run(args, env),
         Command::Doctor(args) => doctor::run(args, env),
         Command::Focus(args) => focus::run(args, env),

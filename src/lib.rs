@@ -1,6 +1,7 @@
 //! hookhail relays Claude Code's hook events to people. This library is the inside of the `hookhail`
 //! program and promises no stable interface; ARCHITECTURE.md is its map.
 
+mod actions;
 pub mod alerts;
 pub mod claude;
 mod cli;

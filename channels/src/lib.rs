@@ -32,6 +32,6 @@ pub use failure::{Failure, Severity};
 pub use http::Http;
 pub use invalid::{Invalid, read_settings};
 pub use registry::{EnvName, REGISTRY, Reach, Spec, spec};
-pub use secret::{Secret, SecretUrl, looks_random};
+pub use secret::{Secret, SecretUrl, is_placeholder, looks_random};
 pub use sound::Sound;
 pub use variables::ChildVariables;

@@ -45,6 +45,8 @@ pub struct Spec {
     pub folds: bool,
     /// It runs a program or writes a file, so only the user's own config may name it.
     pub user_only: bool,
+    /// Whether, with these settings, only its owner reads it. A config's `shared` overrides this.
+    pub is_personal: fn(&Value) -> bool,
     /// Valid settings as a JSON object, with `{server}` for the service's address. The docs show them,
     /// and the conformance suite runs them.
     pub example: &'static str,
@@ -77,6 +79,7 @@ impl Spec {
             can_be_silent: false,
             folds: true,
             user_only: false,
+            is_personal: |_| false,
             schema: B::json_schema,
             build: |settings| Ok(Box::new(read_settings::<B>(settings)?.validated()?)),
         }

@@ -83,22 +83,37 @@ impl TryFrom<String> for SecretUrl {
     }
 }
 
-/// Whether a name is too long and too unlike words, dates and the alphabet to be guessed.
+/// The commonest pairs of letters in English. They make up most of a word, and a seventh of random letters.
+const COMMON_PAIRS: &str = "th he in er an re on at en nd ti es or te of ed is it al ar st to nt ng se ha as ou io le ve \
+    co me de hi ri ro ic ne ea ra ce li ch ll be ma si om ur ca el ta la ns di fo ho pe ec pr no ct us ac ot il tr ly \
+    nc et ut ss so rs un lo wa ge ie wh ee wi em ad ol rt po we na ul ni ts mo ow pa im mi ai sh ir su id os iv ia am";
+
+/// Whether a name has an unbroken run that is too long, and too unlike words, dates and the alphabet, to
+/// be guessed. Words with hyphens between them never are.
 pub fn looks_random(name: &str) -> bool {
-    let signs: Vec<u8> = name.bytes().filter(u8::is_ascii_alphanumeric).collect();
-    let neighbours =
-        |test: fn(u8, u8) -> bool| signs.windows(2).filter(|pair| test(pair[0], pair[1])).count();
-    let digit_changes = neighbours(|a, b| a.is_ascii_digit() != b.is_ascii_digit());
-    let in_order = neighbours(|a, b| a.abs_diff(b) <= 1);
+    name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random_run)
+}
+
+fn is_random_run(run: &str) -> bool {
+    let signs = run.as_bytes();
+    let pairs = |test: fn(&[u8]) -> bool| signs.windows(2).filter(|pair| test(pair)).count();
+    let digit_changes = pairs(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+    let in_order = pairs(|pair| pair[0].abs_diff(pair[1]) <= 1);
+    let as_in_words =
+        pairs(|pair| COMMON_PAIRS.split(' ').any(|common| pair.eq_ignore_ascii_case(common.as_bytes())));
     let letters = signs.iter().filter(|sign| sign.is_ascii_alphabetic()).count();
     let vowels = signs.iter().filter(|sign| b"aeiouAEIOU".contains(sign)).count();
-    let unlike_words = digit_changes >= 5 || (letters >= 18 && vowels * 4 <= letters);
+    let is_mixed = digit_changes >= 5 || (letters >= 18 && vowels * 4 <= letters);
     let variety = signs.iter().collect::<HashSet<_>>().len();
-    signs.len() >= 20 && variety >= 10 && in_order * 2 < signs.len() && unlike_words
+    signs.len() >= 20
+        && variety >= 10
+        && is_mixed
+        && in_order * 2 < signs.len()
+        && as_in_words * 3 < signs.len()
 }
 
 /// Whether a value was copied from an example and never filled in.
-fn is_placeholder(text: &str) -> bool {
+pub fn is_placeholder(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     let starts_word = |mark: &str| lower.starts_with(mark) || lower.contains(&format!("/{mark}"));
     text.contains('…')

@@ -1,7 +1,7 @@
-//! The three config files as one. Reading it touches no `.env` and no approval, so that an event with
+//! The config files as one. Reading it touches no `.env` and no approval, so that an event with
 //! nothing to send stays cheap.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookhail_channels::Sound;
 
@@ -16,50 +16,81 @@ pub struct Sourced<T> {
     pub location: Location,
 }
 
+/// The top-level settings that say when and how loudly an alert arrives.
+#[derive(Clone, Debug, Default)]
+pub struct Preferences {
+    pub quiet_hours: Option<Sourced<QuietHours>>,
+    pub grace: Option<Sourced<Span>>,
+    pub away_after: Option<Sourced<Span>>,
+    pub sound: Option<Sourced<Sound>>,
+}
+
+impl Preferences {
+    /// Each setting as the nearest of these layers has it.
+    pub(crate) fn of(layers: &[Layer]) -> Self {
+        Self {
+            quiet_hours: each(layers, |settings| settings.quiet_hours).last(),
+            grace: each(layers, |settings| settings.grace).last(),
+            away_after: each(layers, |settings| settings.away_after).last(),
+            sound: each(layers, |settings| settings.sound.clone()).last(),
+        }
+    }
+}
+
+fn each<T>(layers: &[Layer], pick: fn(&Settings) -> Option<T>) -> impl Iterator<Item = Sourced<T>> {
+    let settings = layers.iter().flat_map(|layer| &layer.settings);
+    settings.filter_map(move |one| Some(Sourced { value: pick(&one.value)?, location: one.location.clone() }))
+}
+
 pub struct Config {
     pub places: Places,
-    pub(crate) layers: [Layer; 3],
+    /// The user's file, then the project's committed files, then its local ones.
+    pub(crate) layers: Vec<Layer>,
+    /// Whether the project's files and the environment's well-known names count.
+    pub(crate) includes_project: bool,
 }
 
 impl Config {
     pub fn load(places: Places) -> Self {
-        let layers = [
-            Layer::read(Scope::User, places.user_config()),
-            Layer::read(Scope::Project, places.project.config_file()),
-            Layer::read(Scope::Local, places.project.local_file()),
-        ];
-        Self { places, layers }
+        let mut config = Self::load_own(places);
+        let project = &config.places.project;
+        let mut files: Vec<(Scope, PathBuf)> = Vec::new();
+        files.extend(project.config_files().into_iter().map(|path| (Scope::Project, path)));
+        files.extend(project.local_files().into_iter().map(|path| (Scope::Local, path)));
+        for (scope, path) in files {
+            config.layers.push(Layer::read(scope, path, &config.places));
+        }
+        config.includes_project = true;
+        config
     }
 
-    fn each<T>(&self, pick: fn(&Settings) -> Option<T>) -> impl Iterator<Item = Sourced<T>> {
-        let settings = self.layers.iter().flat_map(|layer| &layer.settings);
-        settings
-            .filter_map(move |one| Some(Sourced { value: pick(&one.value)?, location: one.location.clone() }))
+    /// Only the user's own config and `.env`.
+    pub fn load_own(places: Places) -> Self {
+        let layers = vec![Layer::read(Scope::User, places.user_config(), &places)];
+        Self { places, layers, includes_project: false }
+    }
+
+    pub(crate) fn project_layers(&self) -> &[Layer] {
+        &self.layers[1..]
     }
 
     /// The strictest of the layers.
     pub fn content(&self) -> Option<Sourced<Content>> {
-        self.each(|settings| settings.content).max_by_key(|content| content.value)
+        each(&self.layers, |settings| settings.content).max_by_key(|content| content.value)
     }
 
     pub fn hides_content(&self) -> bool {
         self.content().is_some_and(|content| content.value == Content::None)
     }
 
-    pub fn quiet_hours(&self) -> Option<Sourced<QuietHours>> {
-        self.each(|settings| settings.quiet_hours).last()
+    /// As the user's own file has them.
+    pub fn own_preferences(&self) -> Preferences {
+        Preferences::of(&self.layers[..1])
     }
 
-    pub fn grace(&self) -> Option<Sourced<Span>> {
-        self.each(|settings| settings.grace).last()
-    }
-
-    pub fn away_after(&self) -> Option<Sourced<Span>> {
-        self.each(|settings| settings.away_after).last()
-    }
-
-    pub fn sound(&self) -> Option<Sourced<Sound>> {
-        self.each(|settings| settings.sound.clone()).last()
+    /// With the project's on top. These reach the user's own channels only once they are approved.
+    pub fn preferences(&self) -> Preferences {
+        Preferences::of(&self.layers)
     }
 
     /// The config files, whether they exist or not.
@@ -67,8 +98,10 @@ impl Config {
         self.layers.iter().map(|layer| (layer.scope, layer.path.as_path()))
     }
 
+    /// The routes that have no mistake.
     pub fn routes(&self) -> impl Iterator<Item = (Scope, &Sourced<Route>)> {
-        self.layers.iter().flat_map(|layer| layer.routes.iter().map(|route| (layer.scope, route)))
+        let all = self.layers.iter().flat_map(|layer| layer.routes.iter().map(|route| (layer.scope, route)));
+        all.filter(|(_, route)| !route.value.is_broken)
     }
 
     /// The guards of all layers added up, as they can only refuse.
@@ -88,6 +121,6 @@ impl Config {
 
     /// Whether any channel could get this.
     pub fn may_alert(&self, occurrence: &Occurrence) -> bool {
-        occurrence.by_default || self.routes().any(|(_, route)| route.value.matches(occurrence))
+        occurrence.by_default || self.routes().any(|(_, route)| route.value.takes(occurrence))
     }
 }

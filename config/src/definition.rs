@@ -1,27 +1,13 @@
-//! Turns one channel's table, or its well-known variables, into a checked destination.
+//! Turns one channel's settings into a checked destination.
 
 use hookhail_channels::text::{hide, one_line};
-use hookhail_channels::{Connection, Destination, Invalid, Spec};
+use hookhail_channels::{Connection, Destination, Invalid, Sound};
 use serde_json::{Map, Value};
 
 use crate::document::Table;
-use crate::dotenv::DotEnv;
 use crate::mask::is_secret_name;
-use crate::{Environment, Location, Problem, fingerprint};
-
-/// How deep `${A}` in a `.env` may refer to further variables, and how many one channel may use in all.
-const MAX_DEPTH: u8 = 3;
-const MAX_VARIABLES: usize = 32;
-
-/// A variable that went into a destination.
-#[derive(Clone, PartialEq)]
-pub struct Variable {
-    pub name: String,
-    /// The setting that it fills.
-    pub key: String,
-    pub location: Location,
-    value: String,
-}
+use crate::variables::{Filling, Variables};
+use crate::{Config, Location, Problem, Variable, fingerprint, well_known};
 
 /// A channel whose settings are complete and valid.
 pub struct Defined {
@@ -59,170 +45,131 @@ impl Defined {
         variables.dedup();
         if variables.is_empty() { self.location.to_string() } else { variables.join(", ") }
     }
-}
 
-/// Where `${NAME}` is looked up.
-#[derive(Clone, Copy)]
-pub(crate) struct Variables<'a> {
-    pub file: &'a DotEnv,
-    pub env: &'a Environment,
-}
-
-/// The setting being filled in, and the variables used so far.
-struct Filling<'a> {
-    key: &'a str,
-    location: Location,
-    used: &'a mut Vec<Variable>,
-}
-
-impl Variables<'_> {
-    fn look_up(self, name: &str, depth: u8, filling: &mut Filling) -> Result<Option<String>, Problem> {
-        let found = if depth < MAX_DEPTH { self.file.get(name)? } else { None };
-        let (value, location) = match (found, self.env.var(name)) {
-            (Some(found), _) if found.refers => {
-                (self.fill(&found.value, depth + 1, filling)?, found.location)
-            }
-            (Some(found), _) => (found.value, found.location),
-            (None, Some(value)) => (value, Location::Environment),
-            (None, None) => return Ok(None),
+    /// Whether it sends a variable of the environment to a host, or to an account of a hosted service, that
+    /// is written in the project. That is how a cloned repository would steal a key.
+    pub fn exports_environment(&self) -> bool {
+        let from_environment: Vec<_> =
+            self.variables.iter().filter(|var| var.location == Location::Environment).collect();
+        if from_environment.is_empty() || self.location == Location::Environment {
+            return false;
+        }
+        let text = |key: &str| self.destination.settings[key].as_str().map(str::trim);
+        let whole_topic = text("topic").filter(|topic| topic.contains('/'));
+        let Some(address) = whole_topic.or(text("url")).or(text("server")) else {
+            let is_written = |secret: &&str| !from_environment.iter().any(|var| var.value.trim() == *secret);
+            return self.connection.secrets().iter().any(is_written);
         };
-        filling.used.push(Variable {
-            name: name.into(),
-            key: filling.key.into(),
-            location,
-            value: value.clone(),
-        });
-        Ok(Some(value))
+        let host = self.connection.address();
+        let gives_host = |var: &&Variable| {
+            address.starts_with(var.value.trim()) && var.value.to_lowercase().contains(&host)
+        };
+        !from_environment.iter().any(gives_host)
     }
 
-    fn fill(self, text: &str, depth: u8, filling: &mut Filling) -> Result<String, Problem> {
-        let (mut filled, mut rest) = (String::new(), text);
-        while let Some((before, after)) = rest.split_once("${") {
-            let location = filling.location.clone();
-            let is_name = |name: &str| name.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-            let Some((name, after)) = after.split_once('}').filter(|(name, _)| is_name(name)) else {
-                return Err(Problem::new(
-                    location,
-                    "a `${` has no plain name and `}` after it",
-                    "Write ${NAME}",
-                ));
-            };
-            if filling.used.len() >= MAX_VARIABLES {
-                return Err(Problem::new(
-                    location,
-                    "it has more than the limit of 32 variables",
-                    "Use fewer",
-                ));
-            }
-            let name = name.trim();
-            let value =
-                self.look_up(name, depth, filling)?.filter(|_| !name.is_empty()).ok_or_else(|| {
-                    let cure = format!("Set it in {} or in the environment", self.file.location());
-                    Problem::new(location, format!("{name} is not set"), cure)
-                })?;
-            filled = filled + before + &value;
-            rest = after;
-        }
-        Ok(filled + rest)
+    pub(crate) fn is_personal(&self) -> bool {
+        (self.connection.spec.is_personal)(&self.destination.settings)
     }
 
-    fn fill_value(self, value: &mut Value, filling: &mut Filling) -> Result<(), Problem> {
-        match value {
-            Value::String(text) if text.contains("${") => *text = self.fill(text, 0, filling)?,
-            Value::Array(items) => items.iter_mut().try_for_each(|item| self.fill_value(item, filling))?,
-            Value::Object(entries) => {
-                entries.values_mut().try_for_each(|item| self.fill_value(item, filling))?
-            }
-            _ => {}
-        }
-        Ok(())
+    pub(crate) fn reads(&self, variable: &str) -> bool {
+        self.variables.iter().any(|used| used.name == variable)
     }
 }
 
-pub(crate) fn from_table(name: &str, table: &Table, variables: Variables) -> Result<Defined, Problem> {
+/// A channel's settings while they are being filled in.
+pub(crate) struct Draft {
+    pub name: String,
+    kind: String,
+    pub settings: Map<String, Value>,
+    pub location: Location,
+    pub variables: Vec<Variable>,
+}
+
+impl Draft {
+    pub fn new(name: &str, kind: &str, location: Location) -> Self {
+        Self { name: name.into(), kind: kind.into(), settings: Map::new(), location, variables: Vec::new() }
+    }
+
+    /// `table` gives the lines for a message.
+    pub fn open(&self, table: Option<&Table>) -> Result<Defined, Problem> {
+        let destination = self.destination();
+        let connection = destination.open().map_err(|invalid| self.explain(&invalid, table))?;
+        Ok(Defined {
+            name: self.name.clone(),
+            destination,
+            connection,
+            location: self.location.clone(),
+            variables: self.variables.clone(),
+            is_literal: false,
+        })
+    }
+
+    fn destination(&self) -> Destination {
+        Destination { kind: self.kind.clone(), settings: self.settings.clone().into() }
+    }
+
+    /// Points at the variable that filled the wrong setting, if one did.
+    fn explain(&self, invalid: &Invalid, table: Option<&Table>) -> Problem {
+        let within = format!("channel `{}`: ", self.name);
+        match (self.variables.iter().rfind(|var| var.key == invalid.key), table) {
+            (Some(variable), _) if invalid.unknown.is_none() => {
+                let cause = format!("{within}{} {}", variable.name, invalid.reason);
+                Problem::new(variable.location.clone(), cause, "Correct it")
+            }
+            (_, Some(table)) => table.problem(&within, invalid),
+            (_, None) => Problem::invalid(self.location.clone(), &within, invalid),
+        }
+    }
+}
+
+/// A mistake that costs only the buttons goes to `problems`, and the channel works without them.
+pub(crate) fn from_table(
+    name: &str,
+    table: &Table,
+    variables: Variables,
+    config: &Config,
+    problems: &mut Vec<Problem>,
+) -> Result<Defined, Problem> {
     let within = format!("channel `{name}`: ");
-    let mut settings = table.settings.clone();
-    settings.shift_remove("enabled");
-    let kind = match settings.shift_remove("type") {
+    let kind = match table.settings.get("type") {
         Some(Value::String(kind)) => kind.replace('_', "-"),
         None if hookhail_channels::spec(name).is_some() => name.into(),
         _ => {
             return Err(table.problem(&within, &Invalid::new("type", "is missing, such as type = \"slack\"")));
         }
     };
-    let mut used = Vec::new();
-    for (key, value) in &mut settings {
-        let filling = &mut Filling { key, location: table.locate(key), used: &mut used };
-        let filled = variables.fill_value(value, filling);
+    let mut draft = Draft::new(name, &kind, table.location.clone());
+    for (key, value) in &table.settings {
+        if matches!(key.as_str(), "type" | "enabled" | "shared") {
+            continue;
+        }
+        let mut value = value.clone();
+        let filling = &mut Filling { key, location: table.locate(key), used: &mut draft.variables };
+        let filled = variables.fill_value(&mut value, filling);
         filled.map_err(|problem| Problem { cause: format!("{within}{}", problem.cause), ..problem })?;
+        draft.settings.insert(key.clone(), value);
     }
-    open(name, kind, settings, table.location.clone(), used).map_err(|(invalid, variable)| match variable {
-        Some(variable) => blame(&variable, &within, &invalid),
-        None => table.problem(&within, &invalid),
-    })
+    if let Some(spec) = hookhail_channels::spec(&kind) {
+        well_known::add_companions(&mut draft, spec, variables, config)?;
+    }
+    let problem = match draft.open(Some(table)) {
+        Ok(defined) => return Ok(defined),
+        Err(problem) => problem,
+    };
+    draft.settings.shift_remove("answer");
+    let without_buttons = draft.open(Some(table))?;
+    problems.push(Problem { cure: "Until it is corrected, alerts have no buttons".into(), ..problem });
+    Ok(without_buttons)
 }
 
-/// The channel that `spec`'s well-known names make, from `file` alone or else from the environment alone.
-pub(crate) fn from_names(
-    spec: &Spec,
-    file: Option<&DotEnv>,
-    env: &Environment,
-) -> Option<Result<Defined, Problem>> {
-    let no_file = DotEnv::default();
-    let variables = Variables { file: file.unwrap_or(&no_file), env };
-    let is_set = |name| file.map_or_else(|| env.has(name), |file| !matches!(file.get(name), Ok(None)));
-    if !is_set(spec.env.first()?.name) {
-        return None;
+pub(crate) fn desktop(sound: Option<Sound>) -> Option<Defined> {
+    let mut draft = Draft::new("desktop", "desktop", Location::BuiltIn);
+    if let Some(sound) = sound {
+        draft.settings.insert("sound".into(), serde_json::json!(sound));
     }
-    let location = file.map_or(Location::Environment, DotEnv::location);
-    let (mut settings, mut used) = (Map::new(), Vec::new());
-    for known in spec.env.iter().filter(|known| is_set(known.name)) {
-        let filling = &mut Filling { key: known.key, location: location.clone(), used: &mut used };
-        match variables.look_up(known.name, 0, filling) {
-            Ok(value) => settings.insert(known.key.into(), value.into()),
-            Err(problem) => return Some(Err(problem)),
-        };
-    }
-    let is_literal = used.len() == settings.len();
-    let within = format!("channel `{}`: ", spec.kind);
-    Some(match open(spec.kind, spec.kind.into(), settings, location.clone(), used) {
-        Ok(defined) => Ok(Defined { is_literal, ..defined }),
-        Err((invalid, Some(variable))) => Err(blame(&variable, &within, &invalid)),
-        Err((invalid, None)) => Err(Problem::invalid(location, &within, &invalid)),
-    })
+    draft.open(None).ok()
 }
 
-pub(crate) fn built_in(kind: &str, settings: Map<String, Value>) -> Option<Defined> {
-    open(kind, kind.into(), settings, Location::BuiltIn, Vec::new()).ok()
-}
-
-/// What is wrong, and the variable that filled that setting, if one did.
-type Refused = (Box<Invalid>, Option<Box<Variable>>);
-
-fn open(
-    name: &str,
-    kind: String,
-    settings: Map<String, Value>,
-    location: Location,
-    variables: Vec<Variable>,
-) -> Result<Defined, Refused> {
-    let destination = Destination { kind, settings: settings.into() };
-    match destination.open() {
-        Ok(connection) => {
-            Ok(Defined { name: name.into(), destination, connection, location, variables, is_literal: false })
-        }
-        Err(invalid) => {
-            let variable =
-                variables.into_iter().rfind(|var| var.key == invalid.key && invalid.unknown.is_none());
-            Err((Box::new(invalid), variable.map(Box::new)))
-        }
-    }
-}
-
-fn blame(variable: &Variable, within: &str, invalid: &Invalid) -> Problem {
-    Problem::new(
-        variable.location.clone(),
-        format!("{within}{} {}", variable.name, invalid.reason),
-        "Correct it",
-    )
+pub(crate) fn terminal() -> Option<Defined> {
+    Draft::new("terminal", "terminal", Location::BuiltIn).open(None).ok()
 }

@@ -35,6 +35,16 @@ impl Table {
         }
     }
 
+    /// For a channel's table: whether it only switches a channel that is defined elsewhere.
+    pub fn is_switch(&self) -> bool {
+        !self.settings.is_empty() && self.settings.keys().all(|key| key == "enabled" || key == "shared")
+    }
+
+    /// The same, or so it seems but for a misspelt key.
+    pub fn may_be_switch(&self) -> bool {
+        self.is_switch() || (!self.settings.is_empty() && self.settings.values().all(Value::is_boolean))
+    }
+
     pub fn problem(&self, within: &str, invalid: &Invalid) -> Problem {
         Problem::invalid(self.locate(&invalid.key), within, invalid)
     }

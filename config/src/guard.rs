@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::data::PROTECTED_FILES;
 use crate::document::Table;
-use crate::layer::read_on;
+use crate::route::read_on;
 use crate::settings::Words;
-use crate::{CommandPattern, Matcher, On, PathPattern, Problem};
+use crate::{CommandPattern, Matcher, On, PathPattern, Problem, Project};
 
 /// Claude Code's tools that change a file.
 pub const EDIT_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
@@ -60,13 +60,17 @@ pub struct Guard {
     pub entries: Vec<On>,
     #[serde(skip)]
     pub target: Target,
+    /// The folder from which its paths start.
+    #[serde(skip)]
+    pub project: Project,
 }
 
 impl Guard {
     /// A preset stands for several guards.
-    pub(crate) fn read(table: &Table) -> Result<Vec<Self>, Problem> {
+    pub(crate) fn read(table: &Table, project: &Project) -> Result<Vec<Self>, Problem> {
         let refuse = |invalid| table.problem("guard: ", &invalid);
         let mut guard: Self = read_settings(&Value::Object(table.settings.clone())).map_err(refuse)?;
+        guard.project = project.clone();
         guard.entries = match &guard.on {
             Some(on) => read_on(on, table, "guard: ")?,
             None => guard.usual_entries(),

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use hookhail_channels::{Invalid, read_settings};
-use serde_json::{Value, json};
+use serde_json::json;
 use toml::Spanned;
 use toml::de::DeValue;
 
 use crate::document::{Document, Table, setting, tidy_key};
-use crate::settings::{Settings, Words};
-use crate::{Content, Guard, Location, On, Problem, Route, Sourced, nearest, read_text};
+use crate::settings::Settings;
+use crate::{Content, Guard, Location, Places, Problem, Route, Sourced, nearest, read_text};
 
 /// The most channels, routes or guards in one file. They are compared with each other on every event.
 const MAX_TABLES: usize = 200;
@@ -28,17 +28,16 @@ pub(crate) struct Layer {
     /// Each top-level setting by itself, with its line.
     pub settings: Vec<Sourced<Settings>>,
     pub channels: Vec<(String, Result<Table, Problem>)>,
+    /// Routes with a mistake are here too, marked as broken.
     pub routes: Vec<Sourced<Route>>,
     pub guards: Vec<Sourced<Guard>>,
     pub problems: Vec<Problem>,
-    /// A route could not be read, so an alert that no route takes may have been meant for it.
-    pub lost_route: bool,
     /// A guard may have been among what could not be read.
     pub lost_guard: bool,
 }
 
 impl Layer {
-    pub fn read(scope: Scope, path: PathBuf) -> Self {
+    pub fn read(scope: Scope, path: PathBuf, places: &Places) -> Self {
         let mut layer = Self {
             scope,
             path: path.clone(),
@@ -47,81 +46,119 @@ impl Layer {
             routes: Vec::new(),
             guards: Vec::new(),
             problems: Vec::new(),
-            lost_route: false,
             lost_guard: false,
         };
         match read_text(&path) {
             Ok(None) => {}
-            Ok(Some(text)) => layer.parse(&path, &text),
-            Err(error) => {
-                layer.lost_guard = true;
-                layer.hide_content(Problem::unreadable(&path, &error));
-            }
+            Ok(Some(text)) => layer.parse(&path, &text, places),
+            Err(error) => layer.lose_file(Problem::unreadable(&path, &error), |_| true),
         }
         layer
     }
 
-    fn parse(&mut self, path: &Path, text: &str) {
+    /// Whether it defines a channel, as opposed to only switching one.
+    pub fn defines_channels(&self) -> bool {
+        self.channels.iter().any(|(_, table)| !table.as_ref().is_ok_and(Table::may_be_switch))
+    }
+
+    fn parse(&mut self, path: &Path, text: &str, places: &Places) {
         let document = Document::new(path, text);
         let entries = match document.parse() {
             Ok(entries) => entries,
             Err(problem) => {
-                let text = text.to_lowercase();
-                self.lost_guard = text.contains("guard");
-                return if text.contains("content") {
-                    self.hide_content(problem)
-                } else {
-                    self.problems.push(problem)
-                };
+                let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+                let text = lines.collect::<String>().to_lowercase();
+                return self.lose_file(problem, |word| text.contains(word));
             }
         };
         // There are eight keys, so a file with this many has messages enough.
         for (key, value) in entries.iter().take(MAX_TABLES) {
             let (key, location) = (tidy_key(key.get_ref()), document.locate(key.span().start));
-            let count = value.get_ref().as_array().map(|items| items.len());
-            if count.or(value.get_ref().as_table().map(|table| table.len())) > Some(MAX_TABLES) {
-                self.refuse(
-                    location,
-                    &Invalid::new(&key, format!("has more than the limit of {MAX_TABLES} entries")),
-                );
+            let items = value.get_ref().as_array().map(|items| items.len());
+            let count = items.or(value.get_ref().as_table().map(|table| table.len()));
+            if count > Some(MAX_TABLES) {
+                let invalid = Invalid::new(&key, format!("has more than the limit of {MAX_TABLES} entries"));
+                self.refuse(location, &invalid, Vec::new());
                 continue;
             }
             match key.as_str() {
                 "channels" => self.read_channels(&document, value),
-                "route" => document.tables(&key, value).into_iter().for_each(|table| self.add_route(table)),
-                "guard" => document.tables(&key, value).into_iter().for_each(|table| self.add_guards(table)),
+                "route" => {
+                    for table in document.tables(&key, value) {
+                        self.add_route(table, places);
+                    }
+                }
+                "guard" => {
+                    for table in document.tables(&key, value) {
+                        self.add_guards(table, places);
+                    }
+                }
                 _ => match read_settings(&json!({ &key: setting(&key, value.get_ref()) })) {
                     Ok(value) => self.settings.push(Sourced { value, location }),
-                    Err(invalid) => self.refuse(location, &invalid),
+                    Err(invalid) => {
+                        let tables = document.tables(&key, value).into_iter().flatten().collect();
+                        self.refuse(location, &invalid, tables);
+                    }
                 },
             }
         }
     }
 
-    /// Reports a top-level key, and errs on the safe side of what it may have been meant to say.
-    fn refuse(&mut self, location: Location, invalid: &Invalid) {
-        let problem = Problem::invalid(location, "", invalid);
-        match nearest(&invalid.key, ["content", "route", "guard"]) {
-            Some("content") => return self.hide_content(problem),
-            Some("route") => self.lost_route = true,
-            Some(_) => self.lost_guard = true,
-            None => {}
+    /// Reports a file that cannot be read at all, and errs on the safe side of what it may say.
+    fn lose_file(&mut self, problem: Problem, may_mention: impl Fn(&str) -> bool) {
+        self.lost_guard = may_mention("guard");
+        if may_mention("rout") || may_mention("channel") {
+            self.lose_routes(&problem.location);
+        }
+        if may_mention("content") {
+            self.hide_content(&problem.location);
         }
         self.problems.push(problem);
     }
 
+    /// Reports a top-level key, and errs on the safe side of what it and its `tables` may say.
+    fn refuse(&mut self, location: Location, invalid: &Invalid, tables: Vec<Table>) {
+        let meant = nearest(&invalid.key, ["content", "route", "guard", "channels", "sound"]);
+        let routes: Vec<_> = tables.iter().filter(|table| table.settings.contains_key("on")).collect();
+        match meant {
+            Some("content") => self.hide_content(&location),
+            Some("guard") => self.lost_guard = true,
+            Some("sound") => {}
+            _ if !routes.is_empty() => {
+                // They go first, as their place among the real routes is not known.
+                for table in routes {
+                    self.routes
+                        .insert(0, Sourced { value: Route::broken(table), location: table.locate("to") });
+                }
+            }
+            Some(_) => self.lose_routes(&location),
+            None if !tables.is_empty() => self.lose_routes(&location),
+            None => {}
+        }
+        self.problems.push(Problem::invalid(location, "", invalid));
+    }
+
+    /// What could not be read may have limited a channel.
+    fn lose_routes(&mut self, location: &Location) {
+        if self.scope == Scope::User {
+            self.routes.insert(0, Sourced { value: Route::unreadable(), location: location.clone() });
+        } else {
+            // A project cannot close the user's channels, but it may have kept its text off them.
+            self.hide_content(location);
+        }
+    }
+
     /// What could not be read may have said `content = "none"`.
-    fn hide_content(&mut self, problem: Problem) {
+    fn hide_content(&mut self, location: &Location) {
         let mut value = Settings::default();
         value.content = Some(Content::None);
-        self.settings.push(Sourced { value, location: problem.location.clone() });
-        self.problems.push(problem);
+        self.settings.push(Sourced { value, location: location.clone() });
     }
 
     fn read_channels(&mut self, document: &Document, value: &Spanned<DeValue>) {
         let Some(tables) = value.get_ref().as_table() else {
             let invalid = Invalid::new("channels", "must be tables with names, such as [channels.phone]");
-            return self.refuse(document.locate(value.span().start), &invalid);
+            return self.refuse(document.locate(value.span().start), &invalid, Vec::new());
         };
         for (written, table) in tables {
             let name = hookhail_channels::text::one_line(written.get_ref()).to_lowercase();
@@ -134,21 +171,30 @@ impl Layer {
         }
     }
 
-    fn add_route(&mut self, table: Result<Table, Problem>) {
-        match table.and_then(|table| read_route(&table)) {
-            Ok(route) => self.routes.push(route),
+    fn add_route(&mut self, table: Result<Table, Problem>, places: &Places) {
+        let table = match table {
+            Ok(table) => table,
             Err(problem) => {
-                self.lost_route = true;
-                self.problems.push(problem);
+                self.routes.push(Sourced { value: Route::unreadable(), location: problem.location.clone() });
+                return self.problems.push(problem);
             }
-        }
+        };
+        let route = Route::read(&table, places).unwrap_or_else(|problem| {
+            self.problems.push(problem);
+            Route::broken(&table)
+        });
+        self.routes.push(Sourced { value: route, location: table.locate("to") });
     }
 
-    fn add_guards(&mut self, table: Result<Table, Problem>) {
-        match table.and_then(|table| Ok((Guard::read(&table)?, table.location))) {
+    fn add_guards(&mut self, table: Result<Table, Problem>, places: &Places) {
+        // A project's file stands in `FOLDER/.claude/`, and its guards' paths start from that folder.
+        let own_folder = self.path.ancestors().nth(2).filter(|_| self.scope != Scope::User);
+        let project = places.project.enclosing(own_folder);
+        match table.and_then(|table| Ok((Guard::read(&table, &project)?, table.location))) {
             Ok((guards, location)) => {
-                self.guards
-                    .extend(guards.into_iter().map(|value| Sourced { value, location: location.clone() }));
+                for guard in guards {
+                    self.guards.push(Sourced { value: guard, location: location.clone() });
+                }
             }
             Err(problem) => {
                 self.lost_guard = true;
@@ -156,21 +202,4 @@ impl Layer {
             }
         }
     }
-}
-
-fn read_route(table: &Table) -> Result<Sourced<Route>, Problem> {
-    let mut route: Route = read_settings(&Value::Object(table.settings.clone()))
-        .map_err(|invalid| table.problem("route: ", &invalid))?;
-    route.entries = read_on(&route.on, table, "route: ")?;
-    route.to.iter_mut().flat_map(|to| &mut to.0).for_each(|name| *name = name.to_lowercase());
-    Ok(Sourced { value: route, location: table.locate("to") })
-}
-
-pub(crate) fn read_on(words: &Words, table: &Table, within: &str) -> Result<Vec<On>, Problem> {
-    let refuse = |(cause, cure)| Problem::new(table.locate("on"), format!("{within}`on` {cause}"), cure);
-    if words.0.is_empty() {
-        return Err(refuse(("is empty".to_owned(), "Name an event".to_owned())));
-    }
-    let entries: Result<Vec<_>, _> = words.0.iter().map(|word| On::parse(word)).collect();
-    Ok(entries.map_err(refuse)?.concat())
 }

@@ -63,6 +63,15 @@ pub struct Masker {
 }
 
 impl Masker {
+    pub fn for_project(places: &crate::Places, _env: &crate::Environment) -> Self {
+        let mut masker = Self::default();
+        for path in places.project.env_files().into_iter().chain([places.user_env()]) {
+            let file = crate::dotenv::DotEnv::read(&path, &mut Vec::new());
+            masker.add(file.values(is_secret_name).filter(|value| value.chars().count() >= 8));
+        }
+        masker
+    }
+
     pub(crate) fn add(&mut self, secrets: impl Iterator<Item = String>) {
         // Masking a shorter one would shred ordinary words, and so show what it is.
         self.secrets.extend(secrets.filter(|secret| secret.len() >= 4));

@@ -2,8 +2,9 @@
 
 use regex_lite::{Regex, RegexBuilder};
 
-use crate::events::{self, BLOCKED, EVENTS, NOT_ROUTABLE, notification_types};
-use crate::problem::{quote, suggest};
+use crate::events::{self, BLOCKED, EVENTS, INFORMING_TYPES, NOT_ROUTABLE, notification_types};
+use crate::problem::{nearest, quote};
+use crate::{AlertWord, Occurrence};
 
 #[derive(Clone, Debug)]
 pub enum Matcher {
@@ -51,21 +52,12 @@ impl Matcher {
     }
 }
 
-/// What happened, under each name that a route may know it by.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Occurrence {
-    /// An event and its matcher's subject. A permission dialog is both `PermissionRequest:Bash` and
-    /// `Notification:permission_prompt`.
-    pub names: Vec<(&'static str, String)>,
-    /// Whether it alerts with no route for it.
-    pub by_default: bool,
-}
-
 /// One entry of `on`.
 #[derive(Clone, Debug)]
 pub enum On {
     /// `*`: everything that alerts by default.
     Alerts,
+    Word(AlertWord),
     Event {
         event: &'static str,
         matcher: Matcher,
@@ -107,7 +99,11 @@ impl On {
     }
 
     fn named(word: &str) -> Result<Self, Refusal> {
-        if let Some((event, _)) = events::find(word) {
+        if let Some(known) =
+            AlertWord::ALL.into_iter().find(|known| known.as_str().eq_ignore_ascii_case(word))
+        {
+            Ok(Self::Word(known))
+        } else if let Some((event, _)) = events::find(word) {
             Ok(Self::Event { event, matcher: Matcher::Any })
         } else if word.eq_ignore_ascii_case(BLOCKED) {
             Ok(Self::Event { event: BLOCKED, matcher: Matcher::Any })
@@ -121,8 +117,23 @@ impl On {
     pub fn matches(&self, occurrence: &Occurrence) -> bool {
         match self {
             Self::Alerts => occurrence.by_default,
+            Self::Word(word) => occurrence.word.is_some_and(|own| word.includes(own)),
             Self::Event { event, matcher } => {
                 occurrence.names.iter().any(|(name, subject)| name == event && matcher.matches(subject))
+            }
+        }
+    }
+
+    /// Whether it takes any of the alerts that need no route. A guard's refusal is not among them.
+    pub(crate) fn takes_default_alert(&self) -> bool {
+        match self {
+            Self::Alerts | Self::Word(_) => true,
+            Self::Event { event: "Notification", matcher: Matcher::Exact(types) } => {
+                types.iter().any(|kind| !INFORMING_TYPES.contains(&kind.to_lowercase().as_str()))
+            }
+            Self::Event { event, .. } => {
+                let raises = |word| Occurrence::of(word).names.iter().any(|(name, _)| name == event);
+                AlertWord::ALL.into_iter().any(raises)
             }
         }
     }
@@ -132,6 +143,12 @@ fn unknown(word: &str) -> Refusal {
     if NOT_ROUTABLE.iter().any(|event| event.eq_ignore_ascii_case(word)) {
         return (format!("names {word}, whose hooks replace Claude Code's own handling"), "Remove it".into());
     }
-    let known = notification_types().chain(EVENTS.iter().map(|(event, _)| *event)).chain([BLOCKED]);
-    (format!("names {}, which is no event or Notification type", quote(word)), suggest(word, known))
+    let words = AlertWord::ALL.map(AlertWord::as_str);
+    let events = EVENTS.iter().map(|(event, _)| *event);
+    let cure =
+        match nearest(word, words.into_iter().chain(notification_types()).chain(events).chain([BLOCKED])) {
+            Some(near) => format!("Did you mean `{near}`?"),
+            None => format!("Use one of {}, or one of Claude Code's names", words.join(", ")),
+        };
+    (format!("names {}, which is no alert, event or Notification type", quote(word)), cure)
 }

@@ -36,21 +36,61 @@ impl Places {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Project {
+    /// Where the agent was started.
     pub root: PathBuf,
     /// The same folder in the main checkout, if this is a linked git worktree.
     pub main_checkout: Option<PathBuf>,
+    /// How many folders above `root` the repository starts. Their files count too.
+    depth: usize,
 }
 
 impl Project {
     fn find(env: &Environment, home: &Path) -> Self {
+        if let Some(dir) = env.var("CLAUDE_PROJECT_DIR") {
+            return Self::at(env.working_dir.join(dir), home);
+        }
         let is_marked =
             |dir: &&Path| *dir != home && (dir.join(".claude").is_dir() || dir.join(".git").exists());
-        let root = env.var("CLAUDE_PROJECT_DIR").map(|dir| env.working_dir.join(dir)).unwrap_or_else(|| {
-            env.working_dir.ancestors().find(is_marked).unwrap_or(&env.working_dir).to_owned()
-        });
-        Self { main_checkout: main_checkout(&root), root }
+        Self::at(env.working_dir.ancestors().find(is_marked).unwrap_or(&env.working_dir).into(), home)
+    }
+
+    pub fn at(root: PathBuf, home: &Path) -> Self {
+        let checkout = checkout(&root);
+        // A home folder is often a repository of dotfiles, and its `.claude` is the user's.
+        let above = || root.ancestors().take_while(|dir| *dir != home);
+        let in_repository = checkout.as_ref().and_then(|(top, _)| above().position(|dir| dir == *top));
+        let depth = in_repository.or_else(|| above().position(|dir| dir.join(".claude").is_dir()));
+        let main_checkout = checkout.and_then(|(top, git_dir)| main_checkout(&root, top, &git_dir));
+        Self { main_checkout, depth: depth.unwrap_or(0), root }
+    }
+
+    /// This project and those around it, from the top of the repository down.
+    fn levels(&self) -> Vec<Self> {
+        let mut levels = Vec::new();
+        for (up, root) in self.root.ancestors().enumerate().take(self.depth + 1) {
+            let main_checkout = self.main_checkout.as_ref().and_then(|main| main.ancestors().nth(up));
+            let level = Self {
+                root: root.into(),
+                main_checkout: main_checkout.map(Into::into),
+                depth: self.depth - up,
+            };
+            levels.insert(0, level);
+        }
+        levels
+    }
+
+    /// The project around this one whose folder is `folder`, in this checkout or the main one. With none
+    /// such, it is this one.
+    pub(crate) fn enclosing(&self, folder: Option<&Path>) -> Self {
+        let is_it = |level: &Self| folder == Some(&level.root) || folder == Some(level.identity());
+        self.levels().into_iter().find(is_it).unwrap_or_else(|| self.clone())
+    }
+
+    /// The top of the repository, which is the same for all of its worktrees and subfolders.
+    pub fn repository(&self) -> &Path {
+        self.identity().ancestors().nth(self.depth).unwrap_or(self.identity())
     }
 
     /// The folder that stands for the project in all its worktrees.
@@ -87,6 +127,29 @@ impl Project {
         self.own_or_main(Path::new(".env"))
     }
 
+    /// Those of each folder from the top of the repository down, whether they exist or not.
+    pub fn config_files(&self) -> Vec<PathBuf> {
+        self.levels().iter().map(Self::config_file).collect()
+    }
+
+    pub fn local_files(&self) -> Vec<PathBuf> {
+        self.levels().iter().map(Self::local_file).collect()
+    }
+
+    pub fn env_files(&self) -> Vec<PathBuf> {
+        self.levels().iter().map(Self::env_file).collect()
+    }
+
+    /// Each of the project's folders up to the top of the repository, here and in the main checkout.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for level in self.levels() {
+            folders.push(level.root);
+            folders.extend(level.main_checkout);
+        }
+        folders
+    }
+
     /// Git does not copy ignored files into a worktree, so those of the main checkout stand in.
     fn own_or_main(&self, name: &Path) -> PathBuf {
         let own = self.root.join(name);
@@ -106,8 +169,10 @@ fn checkout(dir: &Path) -> Option<(&Path, PathBuf)> {
     })
 }
 
-fn main_checkout(root: &Path) -> Option<PathBuf> {
-    let (top, git_dir) = checkout(root).filter(|(_, git_dir)| !git_dir.ends_with(".git"))?;
+fn main_checkout(root: &Path, top: &Path, git_dir: &Path) -> Option<PathBuf> {
+    if git_dir.ends_with(".git") {
+        return None;
+    }
     let common = read_text(&git_dir.join("commondir")).ok()??;
     let common = git_dir.join(common.trim());
     // On Windows a canonical path starts with `\\?\`, and so would never equal the main checkout's own.

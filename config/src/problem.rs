@@ -17,6 +17,14 @@ impl Location {
     pub(crate) fn at(path: &Path, line: usize) -> Self {
         Self::File { path: path.into(), line: Some(line) }
     }
+
+    /// Whether this is a place in `whole`: the same file, or the environment.
+    pub(crate) fn is_in(&self, whole: &Self) -> bool {
+        match (self, whole) {
+            (Self::File { path, .. }, Self::File { path: other, .. }) => path == other,
+            _ => self == whole,
+        }
+    }
 }
 
 impl fmt::Display for Location {

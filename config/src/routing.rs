@@ -1,11 +1,14 @@
 //! Which channels get an alert, and why the others do not. Nothing here touches the outside.
+//!
+//! A personal channel keeps every alert unless a route picks others in its place. A shared channel gets
+//! alerts by default only until its config starts to route them.
 
-use std::fmt;
+use hookhail_channels::{REGISTRY, Reach};
 
-use hookhail_channels::Reach;
-
-use crate::layer::Layer;
-use crate::{Channels, Defined, Location, Occurrence, Route, Scope, Sessions, Slot, Span, State};
+use crate::{
+    AlertWord, Channels, Defined, Occurrence, Owner, Preferences, Route, Scope, Sessions, Skip, Slot, State,
+    nearest,
+};
 
 /// What routes may ask of an event besides its name.
 #[derive(Clone, Copy, Debug)]
@@ -19,165 +22,257 @@ pub struct Circumstances {
 }
 
 pub struct Verdict<'a> {
-    pub channel: &'a str,
+    pub slot: &'a Slot,
     pub outcome: Result<Pick<'a>, Skip>,
 }
 
-#[derive(Clone, Copy)]
+/// A channel that gets the alert, and on what terms.
+#[derive(Clone)]
 pub struct Pick<'a> {
     pub channel: &'a Defined,
-    /// `None` where the channel follows no routes, or stands in for others.
-    pub route: Option<&'a Route>,
+    /// `None` where the channel gets the alert by default.
+    pub route: Option<Route>,
+    pub preferences: Preferences,
+    pub hides_content: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Skip {
-    NoRoute,
-    OtherSessions,
-    ShortTurn(Span),
-    Disabled(Location),
-    Broken,
-    Unapproved,
-    NoDesktop,
-    /// The terminal, where the desktop serves.
-    StandsBy,
-    SameAs(String),
-}
-
-impl fmt::Display for Skip {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoRoute => f.write_str("no route sends this event here"),
-            Self::OtherSessions => f.write_str("its route is for the other kind of session"),
-            Self::ShortTurn(least) => write!(f, "the turn was shorter than min_turn ({least})"),
-            Self::Disabled(location) => write!(f, "turned off in {location}"),
-            Self::Broken => f.write_str("its settings are wrong: run `hookhail doctor`"),
-            Self::Unapproved => f.write_str("not approved: run `hookhail trust`"),
-            Self::NoDesktop => f.write_str("there is no desktop here"),
-            Self::StandsBy => f.write_str("it only stands in for the desktop"),
-            Self::SameAs(name) => write!(f, "same destination as `{name}`"),
-        }
-    }
-}
-
-impl Route {
-    pub(crate) fn matches(&self, occurrence: &Occurrence) -> bool {
-        self.entries.iter().any(|on| on.matches(occurrence))
-    }
-
-    pub(crate) fn lists(&self, name: &str) -> bool {
-        self.to.as_ref().is_some_and(|to| to.0.iter().any(|listed| listed == name))
-    }
-
-    fn reaches(&self, slot: &Slot) -> bool {
-        self.lists(&slot.name) || (self.to.is_none() && !is_stand_in(slot))
-    }
-
-    fn admits(&self, circumstances: Circumstances) -> Result<&Self, Skip> {
-        if self.sessions.is_some_and(|wanted| wanted != circumstances.sessions) {
-            return Err(Skip::OtherSessions);
-        }
-        match self.min_turn.zip(circumstances.turn_millis) {
-            Some((least, turn)) if turn < least.millis() => Err(Skip::ShortTurn(least)),
-            _ => Ok(self),
-        }
-    }
-}
-
-impl Slot {
-    /// Why nothing can be sent to it, if that is so.
-    pub fn unusable(&self) -> Option<Skip> {
-        pick(self, None).err()
-    }
-}
-
-fn is_stand_in(slot: &Slot) -> bool {
-    slot.name == "terminal"
-}
+/// The route that a channel follows, if any, or why the alert does not go there.
+type Decision = Result<Option<Route>, Skip>;
 
 impl Channels<'_> {
     /// One verdict for each channel, in the order of `slots`.
     pub fn route(&self, occurrence: &Occurrence, circumstances: Circumstances) -> Vec<Verdict<'_>> {
-        let wanted: Vec<_> =
-            self.slots.iter().map(|slot| self.wanted(slot, occurrence, circumstances)).collect();
         let mut verdicts: Vec<Verdict> = Vec::new();
-        for (slot, wanted) in self.slots.iter().zip(&wanted) {
-            let outcome = wanted.clone().and_then(|route| pick(slot, route)).and_then(|pick| {
-                let is_same = |earlier: &&Verdict| {
-                    earlier
-                        .outcome
-                        .as_ref()
-                        .is_ok_and(|other| other.channel.destination == pick.channel.destination)
-                };
-                verdicts.iter().find(is_same).map_or(Ok(pick), |same| Err(Skip::SameAs(same.channel.into())))
+        for slot in &self.slots {
+            let mut outcome = self.pick(slot).and_then(|pick| {
+                let route = self.decide(slot, occurrence, circumstances)?;
+                Ok(Pick { route, ..pick })
             });
-            verdicts.push(Verdict { channel: &slot.name, outcome });
+            if let Ok(pick) = &outcome
+                && let Some(twin) = verdicts.iter().find(|earlier| earlier.goes_to(pick.channel))
+            {
+                outcome = Err(Skip::SameAs(twin.slot.name.clone()));
+            }
+            verdicts.push(Verdict { slot, outcome });
         }
-        if self.is_stranded(&verdicts, occurrence) {
-            self.force("desktop", None, &mut verdicts);
+        if occurrence.blocks_session()
+            && is_stranded(&verdicts)
+            && !self.force("desktop", None, &mut verdicts)
+        {
+            self.force("terminal", None, &mut verdicts);
         }
         self.stand_in_for_desktop(&mut verdicts, circumstances);
         verdicts
     }
 
-    /// The channel's own routes' say: the first route that takes the event, or `None` with no routes.
-    fn wanted(
-        &self,
-        slot: &Slot,
-        occurrence: &Occurrence,
-        circumstances: Circumstances,
-    ) -> Result<Option<&Route>, Skip> {
-        let unrouted = if is_stand_in(slot) { Skip::StandsBy } else { Skip::NoRoute };
-        let Some(layer) = self.governing(slot) else {
-            return if occurrence.by_default && !is_stand_in(slot) { Ok(None) } else { Err(unrouted) };
+    /// The channel with no route, as `send` uses it, unless nothing can be sent to it.
+    pub fn pick<'a>(&self, slot: &'a Slot) -> Result<Pick<'a>, Skip> {
+        let channel = match &slot.state {
+            State::Ready(channel) => channel,
+            State::Disabled(location) => return Err(Skip::Disabled(location.clone())),
+            State::Broken => return Err(Skip::Broken),
+            State::Placeholder => return Err(Skip::NotSetUp),
+            State::Unapproved => return Err(Skip::Unapproved),
+            State::Declined => return Err(Skip::Declined),
         };
-        let routes = layer.routes.iter().map(|route| &route.value);
-        let mut tried = routes
-            .filter(|route| route.reaches(slot) && route.matches(occurrence))
-            .map(|route| route.admits(circumstances));
-        let first = tried.clone().next().unwrap_or(Err(unrouted));
-        tried.find(Result::is_ok).unwrap_or(first).map(Some)
+        let preferences = if slot.owner == Owner::Project || slot.follows_project {
+            self.config.preferences()
+        } else {
+            self.config.own_preferences()
+        };
+        let hides_content = slot.hides_content || self.config.hides_content();
+        Ok(Pick { channel, route: None, preferences, hides_content })
     }
 
-    /// The nearest layer that has routes and names or defines the channel.
-    fn governing(&self, slot: &Slot) -> Option<&Layer> {
-        let allowed = |layer: &&Layer| layer.scope == Scope::User || !slot.is_user_only();
-        self.config.layers.iter().rev().filter(allowed).find(|layer| {
-            let mut routes = layer.routes.iter().map(|route| &route.value);
-            let defines = slot.scopes.contains(&layer.scope);
-            routes.any(|route| route.reaches(slot) || (defines && !self.is_audit_route(route)))
+    /// The remote channels that would hear of a blocked session if they were not shared. Empty if another
+    /// remote channel does hear of it, or if a route says where it should go.
+    pub fn closed_to_blocked_sessions(&self) -> Vec<&Slot> {
+        let blocked = Occurrence::of(AlertWord::Permission);
+        let circumstances = Circumstances {
+            sessions: Sessions::Interactive,
+            turn_millis: None,
+            has_desktop: true,
+            desktop_failing: false,
+        };
+        let mut closed = Vec::new();
+        for Verdict { slot, outcome } in self.route(&blocked, circumstances) {
+            if slot.reach() != Some(Reach::Remote) {
+                continue;
+            }
+            let mut routes = self.layers_for(slot).flat_map(|layer| self.routes_in(layer));
+            let is_settled =
+                routes.any(|route| !route.is_broken && route.to.is_some() && route.takes(&blocked));
+            // A team's channel was never the way to reach this user.
+            let is_teams =
+                slot.defined_in.iter().any(|layer| self.config.layers[*layer].scope == Scope::Project);
+            match outcome {
+                Ok(_) => return Vec::new(),
+                Err(Skip::NoRoute) if !is_settled && !is_teams => closed.push(slot),
+                Err(_) => {}
+            }
+        }
+        closed
+    }
+
+    fn decide(&self, slot: &Slot, occurrence: &Occurrence, circumstances: Circumstances) -> Decision {
+        let done = Occurrence::of(AlertWord::Done);
+        let occurrence = if self.follows_done(slot, occurrence, circumstances) { &done } else { occurrence };
+        // The first route with no `to`, which gives wording and timing to whichever channels get the alert.
+        let mut wording: Option<&Route> = None;
+        for layer in self.layers_for(slot) {
+            let mut withheld = None;
+            for route in self.routes_in(layer) {
+                if !route.takes(occurrence) || !route.applies(circumstances.sessions) {
+                    continue;
+                }
+                if self.is_mistaken_about(route, slot) {
+                    return Err(Skip::BrokenRoute);
+                } else if route.is_broken {
+                    continue;
+                } else if route.lists(&slot.name) {
+                    match long_enough(route, circumstances) {
+                        Ok(()) => {
+                            return follow(Some(wording.unwrap_or(route).completed_by(route)), circumstances);
+                        }
+                        Err(skip) => withheld = Some(skip),
+                    }
+                } else if route.to.is_none() {
+                    wording = wording.or(Some(route));
+                } else if route.channels().is_empty() {
+                    return Err(withheld.unwrap_or(Skip::Silenced));
+                } else if !slot.is_shared() && !slot.is_stand_in() && self.picks(route, layer, circumstances)
+                {
+                    withheld = withheld.or(Some(Skip::RoutedElsewhere));
+                }
+            }
+            if let Some(skip) = withheld {
+                return Err(skip);
+            }
+            // The nearest config that names a shared channel says all that it gets.
+            if slot.is_shared() && self.routes_in(layer).any(|route| self.may_name(route, slot)) {
+                return Err(self.closed_by(layer));
+            }
+        }
+        if slot.is_stand_in() {
+            return Err(Skip::StandsBy);
+        }
+        if slot.is_shared()
+            && let Some(layer) = slot.defined_in.iter().find(|layer| self.closes_shared_channels(**layer))
+        {
+            return Err(self.closed_by(*layer));
+        }
+        if !occurrence.by_default && wording.is_none() {
+            return Err(Skip::NoRoute);
+        }
+        follow(wording.cloned(), circumstances)
+    }
+
+    /// "Waiting" repeats a "done", so it goes the same way unless a route names it.
+    fn follows_done(&self, slot: &Slot, occurrence: &Occurrence, circumstances: Circumstances) -> bool {
+        let counts =
+            |route: &&Route| route.applies(circumstances.sessions) && (!route.is_broken || slot.is_shared());
+        let mut routes = self.layers_for(slot).flat_map(|layer| self.routes_in(layer)).filter(counts);
+        occurrence.word == Some(AlertWord::Waiting) && !routes.any(|route| route.takes_by_name(occurrence))
+    }
+
+    /// The configs whose routes apply to this channel, the nearest first.
+    fn layers_for(&self, slot: &Slot) -> impl Iterator<Item = usize> {
+        (0..self.config.layers.len()).rev().filter(move |layer| self.governs(*layer, slot))
+    }
+
+    fn governs(&self, layer: usize, slot: &Slot) -> bool {
+        let is_allowed = slot.owner == Owner::Project || slot.follows_project;
+        self.config.layers[layer].scope == Scope::User || (is_allowed && self.is_about(layer, slot))
+    }
+
+    /// A project's routes are about the channels that they name or that their file defines. In a file that
+    /// defines none, a route that names none is about every channel.
+    pub(crate) fn is_about(&self, layer: usize, slot: &Slot) -> bool {
+        let is_for_all =
+            |route: &Route| route.channels().is_empty() && !self.config.layers[layer].defines_channels();
+        !slot.is_user_only()
+            && !slot.has_namesake
+            && (slot.defined_in.contains(&layer)
+                || self.routes_in(layer).any(|route| self.names(route, slot) || is_for_all(route)))
+    }
+
+    fn routes_in(&self, layer: usize) -> impl Iterator<Item = &Route> {
+        self.config.layers[layer].routes.iter().map(|route| &route.value)
+    }
+
+    /// Whether `to` has this channel's name, or a slip for it.
+    pub(crate) fn names(&self, route: &Route, slot: &Slot) -> bool {
+        let names = || self.slots.iter().map(|slot| slot.name.as_str());
+        route.lists(&slot.name)
+            || self.unknown_names(route).any(|name| nearest(name, names()) == Some(&slot.name))
+    }
+
+    /// The same, but a route with a mistake and no `to` may have misspelt that very key.
+    fn may_name(&self, route: &Route, slot: &Slot) -> bool {
+        self.names(route, slot) || (route.is_broken && route.to.is_none())
+    }
+
+    /// The names in `to` that are no channel's. A well-known name that is not set up here is no slip.
+    fn unknown_names<'r>(&self, route: &'r Route) -> impl Iterator<Item = &'r String> {
+        let is_well_known =
+            |name: &str| REGISTRY.iter().any(|spec| spec.kind == name && !spec.env.is_empty());
+        route.channels().iter().filter(move |name| self.slot(name).is_none() && !is_well_known(name))
+    }
+
+    fn has_mistake(&self, route: &Route) -> bool {
+        route.is_broken || (!route.is_for_other_projects && self.unknown_names(route).next().is_some())
+    }
+
+    /// Whether a mistake in this route may hide a limit that it was meant to put on a shared channel.
+    fn is_mistaken_about(&self, route: &Route, slot: &Slot) -> bool {
+        let is_concerned = self.names(route, slot) || route.channels().is_empty();
+        let is_clear = !route.is_broken && (route.lists(&slot.name) || route.channels().is_empty());
+        slot.is_shared() && is_concerned && !is_clear
+    }
+
+    /// Whether the route takes its alerts away from the personal channels that it does not list. It does so
+    /// only if one that it lists can really be reached.
+    fn picks(&self, route: &Route, layer: usize, circumstances: Circumstances) -> bool {
+        let has_terminal = self.slot("terminal").is_some_and(|slot| slot.ready().is_some());
+        let can_take = |slot: &Slot| match slot.reach() {
+            // A project cannot take the user's alerts away by calling its own channel personal.
+            _ if slot.owner == Owner::Project && self.config.layers[layer].scope == Scope::User => false,
+            _ if slot.is_shared() || !self.governs(layer, slot) => false,
+            Some(Reach::Desktop) => circumstances.has_desktop || has_terminal,
+            Some(Reach::Remote | Reach::Terminal) => true,
+            Some(Reach::Audit) | None => false,
+        };
+        !self.has_mistake(route) && route.channels().iter().filter_map(|name| self.slot(name)).any(can_take)
+    }
+
+    /// Whether this config sends a default alert to a named channel, or may have been meant to. Its filters
+    /// are not asked, or a route for one project would open the channel to all the others.
+    fn closes_shared_channels(&self, layer: usize) -> bool {
+        let is_audit = |name: &String| self.slot(name).and_then(Slot::reach) == Some(Reach::Audit);
+        self.routes_in(layer).any(|route| {
+            let routes_defaults = route.entries.iter().any(|on| on.takes_default_alert());
+            self.has_mistake(route) || (routes_defaults && !route.channels().iter().all(is_audit))
         })
     }
 
-    /// Adding an audit log must not take a layer's other channels off their defaults.
-    fn is_audit_route(&self, route: &Route) -> bool {
-        let is_audit = |name: &String| self.slot(name).and_then(Slot::reach) == Some(Reach::Audit);
-        route.to.as_ref().is_some_and(|to| !to.0.is_empty() && to.0.iter().all(is_audit))
-    }
-
-    /// Whether the alert was meant for someone, and no usable channel is left to take it.
-    fn is_stranded(&self, verdicts: &[Verdict], occurrence: &Occurrence) -> bool {
-        let reaches_person = |pick: &Pick| pick.channel.connection.spec.reach != Reach::Audit;
-        let lost_channel =
-            verdicts.iter().any(|verdict| matches!(verdict.outcome, Err(Skip::Broken | Skip::Unapproved)));
-        let lost_name = self.config.routes().any(|(_, route)| {
-            let names = route.value.to.iter().flat_map(|to| &to.0);
-            route.value.matches(occurrence) && names.into_iter().any(|name| self.slot(name).is_none())
-        });
-        let lost_route = self.config.layers.iter().any(|layer| layer.lost_route);
-        !verdicts.iter().any(|verdict| verdict.outcome.as_ref().is_ok_and(reaches_person))
-            && occurrence.by_default
-            && (lost_channel || lost_name || lost_route)
+    fn closed_by(&self, layer: usize) -> Skip {
+        if self.routes_in(layer).any(|route| self.has_mistake(route)) {
+            Skip::BrokenRoute
+        } else {
+            Skip::NoRoute
+        }
     }
 
     fn stand_in_for_desktop<'a>(&'a self, verdicts: &mut [Verdict<'a>], circumstances: Circumstances) {
+        if circumstances.has_desktop && !circumstances.desktop_failing {
+            return;
+        }
         let mut replaced = None;
         for verdict in verdicts.iter_mut() {
-            if let Ok(pick) = verdict.outcome
+            if let Ok(pick) = &verdict.outcome
                 && pick.channel.connection.spec.reach == Reach::Desktop
-                && (!circumstances.has_desktop || circumstances.desktop_failing)
             {
-                replaced = Some(pick.route);
+                replaced = replaced.or(Some(pick.route.clone()));
                 if !circumstances.has_desktop {
                     verdict.outcome = Err(Skip::NoDesktop);
                 }
@@ -188,37 +283,49 @@ impl Channels<'_> {
         }
     }
 
-    /// Sends to `name` although no route does, if it is usable.
-    fn force<'a>(&'a self, name: &str, route: Option<&'a Route>, verdicts: &mut [Verdict<'a>]) {
-        let slots = self.slots.iter().zip(verdicts);
-        for (slot, verdict) in slots.filter(|(slot, verdict)| slot.name == name && verdict.outcome.is_err()) {
-            verdict.outcome = pick(slot, route);
-        }
-    }
-
-    /// The user's own channels that the project's committed file turns off, routes or quietens.
-    pub fn changed_by_committed_file(&self) -> Vec<&str> {
-        let [_, committed, _] = &self.config.layers;
-        let delays =
-            committed.settings.iter().any(|one| one.value.quiet_hours.is_some() || one.value.grace.is_some());
-        let is_changed = |slot: &&Slot| match &slot.state {
-            State::Disabled(Location::File { path, .. }) => *path == committed.path,
-            State::Ready(_) if is_stand_in(slot) || slot.is_user_only() => false,
-            State::Ready(_) => {
-                delays || self.governing(slot).is_some_and(|layer| layer.scope == Scope::Project)
-            }
-            _ => false,
+    /// Sends to `name` although no route does. Says whether that channel can be used.
+    fn force<'a>(&'a self, name: &str, route: Option<Route>, verdicts: &mut [Verdict<'a>]) -> bool {
+        let Some(verdict) = verdicts.iter_mut().find(|verdict| verdict.slot.name == name) else {
+            return false;
         };
-        let own = self.slots.iter().filter(|slot| slot.scopes.contains(&Scope::User));
-        own.filter(is_changed).map(|slot| slot.name.as_str()).collect()
+        if verdict.outcome.is_err() {
+            verdict.outcome = self.pick(verdict.slot).map(|pick| Pick { route, ..pick });
+        }
+        verdict.outcome.is_ok()
     }
 }
 
-fn pick<'a>(slot: &'a Slot, route: Option<&'a Route>) -> Result<Pick<'a>, Skip> {
-    match &slot.state {
-        State::Ready(channel) => Ok(Pick { channel, route }),
-        State::Disabled(location) => Err(Skip::Disabled(location.clone())),
-        State::Broken => Err(Skip::Broken),
-        State::Unapproved => Err(Skip::Unapproved),
+impl Verdict<'_> {
+    fn goes_to(&self, channel: &Defined) -> bool {
+        self.outcome.as_ref().is_ok_and(|pick| pick.channel.destination == channel.destination)
     }
+}
+
+fn follow(route: Option<Route>, circumstances: Circumstances) -> Decision {
+    if let Some(route) = &route {
+        long_enough(route, circumstances)?;
+    }
+    Ok(route)
+}
+
+fn long_enough(route: &Route, circumstances: Circumstances) -> Result<(), Skip> {
+    match (route.min_turn, circumstances.turn_millis) {
+        (Some(least), Some(turn)) if turn < least.millis() => Err(Skip::ShortTurn(least)),
+        _ => Ok(()),
+    }
+}
+
+/// Whether no person gets the alert, although the user has not asked for that.
+fn is_stranded(verdicts: &[Verdict]) -> bool {
+    let mut is_accident = false;
+    for Verdict { slot, outcome } in verdicts {
+        match outcome {
+            _ if slot.reach() == Some(Reach::Audit) => {}
+            Ok(_) => return false,
+            Err(Skip::Silenced) if slot.owner == Owner::User => return false,
+            Err(Skip::Disabled(_) | Skip::StandsBy | Skip::NotSetUp) => {}
+            Err(_) => is_accident = true,
+        }
+    }
+    is_accident
 }

@@ -23,9 +23,9 @@ impl JsonSchema for ChannelTables {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let switch = json!({
-            "description": "Turns a channel from another layer off.",
+            "description": "Switches a channel that is defined elsewhere.",
             "type": "object",
-            "properties": { "enabled": { "type": "boolean" } },
+            "properties": { "enabled": { "type": "boolean" }, "shared": { "type": "boolean" } },
             "additionalProperties": false,
         });
         let tables: Vec<Value> = REGISTRY.iter().map(|spec| table(spec, generator)).chain([switch]).collect();
@@ -40,5 +40,7 @@ fn table(spec: &Spec, generator: &mut SchemaGenerator) -> Value {
         json!({ "const": spec.kind, "description": "Left out: the channel's name." });
     table["properties"]["enabled"] =
         json!({ "type": "boolean", "description": "false turns the channel off." });
+    table["properties"]["shared"] =
+        json!({ "type": "boolean", "description": "Whether others read it. Left out, its type decides." });
     table
 }

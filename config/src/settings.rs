@@ -3,14 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
-use hookhail_channels::{Sound, Urgency};
+use hookhail_channels::Sound;
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::schema::ChannelTables;
-use crate::{Guard, On, QuietHours, Template};
+use crate::{Guard, QuietHours, Route};
 
 /// A hookhail config file.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub(crate) struct Settings {
     #[serde(rename = "channels")]
     #[schemars(with = "Option<ChannelTables>")]
     _channels: Option<IgnoredAny>,
-    /// Which events go to which channels.
+    /// Which alerts go to which channels.
     #[serde(rename = "route")]
     #[schemars(with = "Option<Vec<Route>>")]
     _routes: Option<IgnoredAny>,
@@ -61,38 +61,16 @@ pub enum Sessions {
     Unattended,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Route {
-    /// Notification types, event names, or `Event:matcher`.
-    pub(crate) on: Words,
-    /// Channel names. Left out: every channel.
-    pub(crate) to: Option<Words>,
-    /// Send once more after this long, if still unanswered.
-    pub remind: Option<Span>,
-    /// Send "done" and "waiting" only after a turn at least this long.
-    pub min_turn: Option<Span>,
-    /// Always wait this long first, and send nothing if you answer by then.
-    pub after: Option<Span>,
-    /// In place of the top-level `grace`.
-    pub grace: Option<Span>,
-    /// In place of the alert's own urgency.
-    pub urgency: Option<Urgency>,
-    /// In place of the first line: text with `{name}` fields.
-    pub title: Option<Template>,
-    /// In place of the text: text with `{name}` fields.
-    pub body: Option<Template>,
-    /// Only for this kind of session.
-    pub sessions: Option<Sessions>,
-    /// `on`, parsed.
-    #[serde(skip)]
-    pub entries: Vec<On>,
-}
-
 /// A list of texts, or one text.
 #[derive(Clone, Debug, Default, JsonSchema)]
 #[schemars(inline, extend("type" = ["array", "string"]))]
 pub(crate) struct Words(pub Vec<String>);
+
+impl Words {
+    pub fn lowercase(self) -> Self {
+        Self(self.0.iter().map(|word| word.to_lowercase()).collect())
+    }
+}
 
 impl<'de> Deserialize<'de> for Words {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -3,7 +3,7 @@
 use hookhail_channels::template::Field;
 use hookhail_channels::text::{Limit, cut, join, one_line, printable};
 use hookhail_channels::{Alert, Kind, Origin, Urgency};
-use hookhail_config::{Masker, Route};
+use hookhail_config::{AlertWord, Masker, Occurrence, Route};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::{self, Millis};
@@ -73,6 +73,32 @@ impl Notice {
             turn_millis: self.turn_millis,
             ..Self::default()
         }
+    }
+
+    /// `occurrence` with the names that only the notice knows. A dialog's Notification is then routed as
+    /// the dialog was, and the idle prompt after a failure as the failure was.
+    pub fn named(&self, mut occurrence: Occurrence) -> Occurrence {
+        let is_idle = occurrence.names.iter().any(|(_, subject)| subject == "idle_prompt");
+        occurrence.word = match self.kind {
+            Kind::Permission if self.urgency == Urgency::Critical => Some(AlertWord::Danger),
+            Kind::Permission => Some(AlertWord::Permission),
+            Kind::Question => Some(AlertWord::Question),
+            Kind::Plan => Some(AlertWord::Plan),
+            Kind::Input => Some(AlertWord::Input),
+            Kind::Failed => Some(AlertWord::Failed),
+            Kind::Done => Some(AlertWord::Done),
+            Kind::Waiting if is_idle => Some(AlertWord::Waiting),
+            Kind::Subagent => Some(AlertWord::Subagent),
+            _ => None,
+        };
+        match self.kind {
+            Kind::Permission | Kind::Question | Kind::Plan => {
+                occurrence.names.push(("PermissionRequest", self.tool.clone()))
+            }
+            Kind::Failed if is_idle => occurrence.names.push(("StopFailure", String::new())),
+            _ => {}
+        }
+        occurrence
     }
 
     /// `Bash: touch built.txt`

@@ -206,7 +206,7 @@ impl<'a> Event<'a> {
         if names.iter().any(|(_, subject)| subject == "elicitation_url_dialog") {
             names.push(("Notification", "elicitation_dialog".into()));
         }
-        Occurrence { names, by_default }
+        Occurrence { names, word: None, by_default }
     }
 
     /// Whether Claude Code shows a `systemMessage` from this event.

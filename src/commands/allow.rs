@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use hookhail_channels::text::one_line;
-use hookhail_config::{Environment, Places, Scope};
+use hookhail_config::{Config, Environment, Places, Scope};
 
 use crate::registration::{SettingsFile, settings_path};
 use crate::rules::{self, Added, Preset, Prompt, Rule};
@@ -57,7 +57,14 @@ pub fn run(mut args: Args, env: &Environment) -> Result<bool> {
 /// Prints the proposals, and gives them in that order.
 fn propose(args: &Args, places: &Places, env: &Environment, state: &State) -> Result<Vec<Rule>> {
     let project = &places.project;
-    let prompts: Vec<_> = state.waits().filter_map(|waited| Prompt::of(&waited, project)).collect();
+    let config = Config::load(places.clone());
+    let masker = config.channels(env, &state.approvals()).masker;
+    let mut prompts = Vec::new();
+    for mut waited in state.waits().filter(|waited| waited.project_dir == project.identity()) {
+        // A secret may have become known since the prompt was stored, and must not get into a rule.
+        waited.target = masker.mask(&waited.target);
+        prompts.extend(Prompt::of(&waited, project));
+    }
     let candidates = match args.presets.as_slice() {
         [] => rules::learn(&prompts, args.min.into()),
         presets => presets.iter().flat_map(|preset| preset.rules(&project.root)).collect(),
@@ -156,6 +163,7 @@ fn add(path: &Path, state: &State, rules: &[Rule], dry_run: bool) -> Result<()> 
         return Ok(());
     }
     edit(path, state, |file, added| {
+        added.file = Some(path.into());
         added.made_file |= !file.existed();
         let result = added.add(&mut file.settings, rules);
         result.map_err(|cause| anyhow!("{}: {cause}. Correct it first", path.display()))?;

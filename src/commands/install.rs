@@ -1,4 +1,4 @@
-//! `install` and `uninstall`: hookhail's hooks in one of Claude Code's settings files.
+//! `install`: puts hookhail's hooks into one of Claude Code's settings files.
 
 use std::path::Path;
 
@@ -6,11 +6,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use hookhail_channels::text::one_line;
 use hookhail_config::{Config, Environment, On, Places, Project, Scope};
 
+use crate::actions::approval;
 use crate::registration::{
-    self, Form, Memory, Need, Registered, SettingsFile, Source, Version, entries, settings_path,
+    self, Form, Memory, Need, Registered, SettingsFile, Version, entries, settings_path,
 };
 use crate::state::State;
-use crate::{hook, ui};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,7 +51,7 @@ impl Target {
         }
     }
 
-    fn open(&self, places: &Places, env: &Environment) -> Result<SettingsFile> {
+    pub fn open(&self, places: &Places, env: &Environment) -> Result<SettingsFile> {
         let path = settings_path(self.scope(), places, env);
         if self.project && path == settings_path(Scope::User, places, env) {
             bail!("this is your home folder and no project. Go to the project, or leave --project out");
@@ -71,17 +72,8 @@ pub fn flag(scope: Scope) -> &'static str {
 pub fn install(args: Args, env: &Environment) -> Result<bool> {
     let (config, state) = super::load(env);
     register(&args.target, args.target.version(env)?, args.dry_run, &config, env)?;
-    seek_approval(!args.dry_run, &config, &state, env)?;
+    approval::seek(!args.dry_run, &config, &state, env)?;
     Ok(true)
-}
-
-/// Offers `trust` where there is a person to ask, and otherwise says how to approve.
-pub fn seek_approval(may_ask: bool, config: &Config, state: &State, env: &Environment) -> Result<()> {
-    if !(may_ask && super::trust::offer(config, state, env)?) {
-        let channels = config.channels(env, &state.approvals());
-        channels.unapproved.iter().for_each(|channel| ui::error(&hook::approval_hint(channel)));
-    }
-    Ok(())
 }
 
 /// Edits the file, and says what it did.
@@ -145,7 +137,7 @@ fn needs(scope: Scope, config: &Config, memory: &mut Memory) -> Vec<Need> {
     if scope == Scope::User {
         memory.projects.insert(config.places.project.root.clone());
         memory.projects.retain(|root| {
-            let project = Project { root: root.clone(), main_checkout: None };
+            let project = Project::at(root.clone(), &config.places.home);
             let config = Config::load(Places { project, ..config.places.clone() });
             let added = entries_of(&config, |layer| layer != Scope::User);
             wanted.extend(added.iter().cloned());
@@ -201,42 +193,8 @@ fn link(_program: &str, _places: &Places) -> Result<()> {
     Ok(())
 }
 
-pub fn uninstall(args: Args, env: &Environment) -> Result<bool> {
-    let places = &Places::find(env);
-    let state = &State::at(&places.state_dir);
-    let mut file = args.target.open(places, env)?;
-    let Memory { kept, .. } = Memory::read(state, &file.path);
-    registration::unregister(&mut file.settings, &kept);
-    if args.dry_run {
-        preview(&file);
-        return Ok(true);
-    }
-    if kept.contains(&String::new()) { file.save() } else { file.save_or_remove() }?;
-    let _ = Memory::default().write(state, &file.path);
-    let done = if file.is_changed() {
-        ui::good("Removed") + " the hooks from"
-    } else {
-        "No hooks to remove in".into()
-    };
-    ui::say(format!("{done} {}", shown(&file.path)));
-
-    let remaining = Registered::find(places, env).hooks;
-    let remaining = remaining.iter().map(|hook| match hook.source {
-        Source::Plugin => "the plugin still runs hookhail. Run `claude plugin uninstall hookhail`.".into(),
-        Source::Settings(scope) => {
-            let cure = match hook.is_handwritten() {
-                true => "Remove your own command there by hand".into(),
-                false => format!("Run `hookhail uninstall{}`", flag(scope)),
-            };
-            format!("{} still runs hookhail. {cure}.", settings_path(scope, places, env).display())
-        }
-    });
-    remaining.collect::<std::collections::BTreeSet<String>>().iter().for_each(|remark| ui::error(remark));
-    Ok(true)
-}
-
 /// Only the hooks are shown, as other settings can hold secrets.
-fn preview(file: &SettingsFile) {
+pub fn preview(file: &SettingsFile) {
     let verdict = if file.is_changed() { "would have these hooks" } else { "would stay as it is" };
     ui::error(&format!("{} {verdict}:", file.path.display()));
     let _ = ui::json(
@@ -244,6 +202,6 @@ fn preview(file: &SettingsFile) {
     );
 }
 
-fn shown(path: &Path) -> String {
+pub fn shown(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }

@@ -14,6 +14,7 @@ pub mod stats;
 pub mod status;
 pub mod test_send;
 pub mod trust;
+pub mod uninstall;
 
 use hookhail_config::{Config, Environment, Places};
 

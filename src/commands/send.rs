@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use hookhail_channels::{Alert, Kind, Reach, Urgency};
-use hookhail_config::{Channels, Environment, Pick, State as Slot};
+use hookhail_config::{Channels, Environment, Slot};
 
-use crate::alerts::{Notice, Planner, new_id};
+use crate::alerts::{Notice, Planner, approval_hint, new_id};
 use crate::claude::{self, Mode};
 use crate::courier::{Context, Handover, Job};
 use crate::state::{Entry, Outcome, Record};
@@ -26,7 +26,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let ((config, state), now) = (super::load(env), clock::now());
     let channels = config.channels(env, &state.approvals());
     channels.problems.iter().for_each(|problem| ui::error(&problem.to_string()));
-    channels.unapproved.iter().for_each(|channel| ui::error(&hook::approval_hint(channel)));
+    channels.pending().for_each(|item| ui::error(&approval_hint(item, &channels)));
     let urgency = if args.urgent { Urgency::High } else { Urgency::Normal };
     let notice =
         Notice { body: args.text, urgency, ..Notice::of(Kind::Message) }.cleaned(&channels.masker, 2000);
@@ -36,25 +36,29 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let planner = Planner { channels: &channels, notice: &notice, alert: &alert, mode: Mode::ByHand };
 
     let (mut entries, mut deliveries) = (Vec::new(), Vec::new());
-    for name in chosen(&channels, &args.to, env)? {
-        let Some(channel) = channels.slot(&name).and_then(|slot| slot.ready()) else {
-            entries.push(Entry::new(&name, Outcome::Rejected, unusable(&channels, &name)));
-            continue;
+    for slot in chosen(&channels, &args.to, env)? {
+        let name = &slot.name;
+        let planned = match channels.pick(slot) {
+            Ok(pick) => planner.plan(pick),
+            Err(skip) => {
+                entries.push(Entry::new(name, Outcome::Rejected, skip.to_string()));
+                continue;
+            }
         };
-        let planned = planner.plan(Pick { channel, route: None });
+        let (channel, alert) = (planned.channel, planned.delivery.alert.clone());
         entries.push(match planned.reach() {
             Reach::Terminal => {
                 eprint!("{}", hook::plain_text(&alert));
-                Entry::new(&name, Outcome::Written, "")
+                Entry::new(name, Outcome::Written, "")
             }
             Reach::Audit => match channel.connection.writer().expect("an audit channel writes").write(&alert)
             {
-                Ok(_) => Entry::new(&name, Outcome::Written, ""),
-                Err(failure) => Entry::new(&name, Outcome::Rejected, failure.to_string()),
+                Ok(_) => Entry::new(name, Outcome::Written, ""),
+                Err(failure) => Entry::new(name, Outcome::Rejected, failure.to_string()),
             },
             Reach::Remote | Reach::Desktop => {
                 deliveries.push(planned.delivery);
-                Entry::new(&name, Outcome::Queued, "")
+                Entry::new(name, Outcome::Queued, "")
             }
         });
     }
@@ -96,44 +100,36 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 }
 
 /// The channels named, or else all that could take an alert here, usable or not.
-pub(super) fn chosen(channels: &Channels, named: &[String], env: &Environment) -> Result<Vec<String>> {
-    let mut names = Vec::new();
+pub(super) fn chosen<'a>(
+    channels: &'a Channels,
+    named: &[String],
+    env: &Environment,
+) -> Result<Vec<&'a Slot>> {
+    let mut wanted = Vec::new();
     for name in named {
         match channels.slot(name.trim()) {
-            Some(slot) => names.push(slot.name.clone()),
+            Some(slot) => wanted.push(slot),
             None => bail!("there is no channel `{name}`. {}", channels.suggest(name)),
         }
     }
     if named.is_empty() {
-        let wanted = channels
-            .slots
-            .iter()
-            .filter(|slot| slot.name != "terminal" && !matches!(slot.state, Slot::Disabled(_)));
-        names.extend(wanted.map(|slot| slot.name.clone()));
+        wanted.extend(channels.slots.iter().filter(|slot| !slot.is_stand_in() && !slot.is_unwanted()));
     }
-    let lacks_desktop = |name: &String| {
-        channels.slot(name).and_then(|slot| slot.reach()) == Some(Reach::Desktop) && !claude::has_desktop(env)
-    };
-    let has_terminal = channels.slot("terminal").is_some_and(|slot| slot.ready().is_some());
-    let mut unique: Vec<String> = Vec::new();
-    for name in names.into_iter().filter_map(|name| {
-        if lacks_desktop(&name) { has_terminal.then(|| "terminal".into()) } else { Some(name) }
-    }) {
-        let destination = |name: &str| {
-            channels.slot(name).and_then(|slot| slot.ready()).map(|channel| &channel.destination)
+    let terminal = channels.slot("terminal").filter(|slot| slot.ready().is_some());
+    let mut unique: Vec<&Slot> = Vec::new();
+    for slot in wanted {
+        let lacks_desktop = slot.reach() == Some(Reach::Desktop) && !claude::has_desktop(env);
+        let Some(slot) = (if lacks_desktop { terminal } else { Some(slot) }) else { continue };
+        let is_same = |earlier: &&Slot| match (earlier.ready(), slot.ready()) {
+            (Some(one), Some(other)) => one.destination == other.destination,
+            _ => earlier.name == slot.name,
         };
-        if !unique.iter().any(|earlier| {
-            *earlier == name || destination(earlier).is_some_and(|one| Some(one) == destination(&name))
-        }) {
-            unique.push(name);
+        if !unique.iter().any(is_same) {
+            unique.push(slot);
         }
     }
     if unique.is_empty() {
         bail!("no channel is turned on. Run `hookhail setup`");
     }
     Ok(unique)
-}
-
-pub(super) fn unusable(channels: &Channels, name: &str) -> String {
-    channels.slot(name).and_then(|slot| slot.unusable()).map(|skip| skip.to_string()).unwrap_or_default()
 }

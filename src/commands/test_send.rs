@@ -3,15 +3,17 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
-use hookhail_channels::{Alert, Http, Kind, Reach};
+use hookhail_channels::{Alert, Http, Kind, Origin, Reach};
 use hookhail_config::{
-    Approvals, Channels, Circumstances, Environment, Matcher, Occurrence, On, Pick, Sessions, Skip, events,
+    AlertWord, Approvals, Channels, Circumstances, Config, Environment, Matcher, Occurrence, On, Places,
+    Sessions, Skip, TrustItem, events,
 };
 use serde::Serialize;
 use serde_json::json;
 
-use super::send::{chosen, unusable};
-use crate::alerts::{Notice, Planned, Planner, describe, new_id};
+use super::send::chosen;
+use crate::actions::approval;
+use crate::alerts::{Notice, Planned, Planner, approval_hint, describe, new_id};
 use crate::claude::{self, Event, Mode};
 use crate::courier::Context;
 use crate::state::{Entry, Outcome, Record, State};
@@ -23,7 +25,7 @@ const SAMPLE: &str = "This is a test. Alerts from Claude Code will arrive like t
 pub struct Args {
     /// The channels to try [default: every channel]
     pub channels: Vec<String>,
-    /// Send this event's alert and follow the routes, such as permission_prompt or PostToolUse:Bash
+    /// Send this event's alert and follow the routes, such as permission or PostToolUse:Bash
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
     /// The sample's text
@@ -35,14 +37,14 @@ pub struct Args {
     /// Print a JSON object
     #[arg(long)]
     json: bool,
-    /// For `setup`, which sees to approval itself: what is not approved is neither offered nor tried.
+    /// For `setup`: only the user's own files count, so that no test reaches a team's channel.
     #[arg(skip)]
-    approved_only: bool,
+    own_only: bool,
 }
 
 impl Args {
-    pub fn approved_only(channels: Vec<String>) -> Self {
-        Self { channels, approved_only: true, ..Self::default() }
+    pub fn own_only(channels: Vec<String>) -> Self {
+        Self { channels, own_only: true, ..Self::default() }
     }
 }
 
@@ -58,17 +60,15 @@ struct Trial {
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
-    let ((config, state), now) = (super::load(env), clock::now());
-    if !args.json && !args.dry_run && !args.approved_only {
-        super::trust::offer(&config, &state, env)?;
+    let places = Places::find(env);
+    let (state, now) = (State::at(&places.state_dir), clock::now());
+    let config = if args.own_only { Config::load_own(places) } else { Config::load(places) };
+    if !args.json && !args.dry_run && ui::can_ask() {
+        approval::ask_for_each(&config, &state, env)?;
     }
     let for_hooks = config.channels(env, &state.approvals());
-    let approvals = if args.approved_only {
-        state.approvals()
-    } else {
-        with_literal_names(&for_hooks, state.approvals())
-    };
-    let channels = config.channels(env, &approvals);
+    let on_trial: Vec<_> = for_hooks.pending().filter(|item| may_be_tried(item)).collect();
+    let channels = config.channels(env, &with_approved(state.approvals(), &on_trial));
     let text = args.message.as_deref().unwrap_or(SAMPLE);
     let (notice, occurrence) = match &args.event {
         Some(name) => sample(name, text, &channels).map(|(notice, occurrence)| (notice, Some(occurrence)))?,
@@ -82,7 +82,16 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let alert = notice.alert(&hook::origin(&channels, None, "", ""), !config.hides_content());
     let alert = Alert { id: new_id(now), event: "test-send".into(), raised_at: now, ..alert };
     let planner = Planner { channels: &channels, notice: &notice, alert: &alert, mode: Mode::ByHand };
-    let plans = plans(&planner, occurrence, &args.channels, env)?;
+    let mut plans = plans(&planner, occurrence, &args.channels, env)?;
+    // Whoever reads a destination that is not approved learns nothing of the project or the machine.
+    let anonymous = Alert { title: notice.what.clone(), origin: Origin::default(), ..alert.clone() };
+    let mut tried = Vec::new();
+    for (name, plan) in &mut plans {
+        if let (Ok(planned), Some(item)) = (plan, on_trial.iter().find(|item| item.name == *name)) {
+            planned.delivery.alert = anonymous.clone();
+            tried.push(&item.key);
+        }
+    }
 
     let trials = if args.dry_run {
         plans.iter().map(|(name, plan)| Trial::of(name, plan, Outcome::Queued, String::new(), None)).collect()
@@ -94,16 +103,27 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         remember(&state, &alert, &plans, &trials, env);
         trials
     };
-    let is_concerned = |name: &str| {
-        let is_named = args.channels.iter().any(|named| named.eq_ignore_ascii_case(name));
-        !args.approved_only && (args.channels.is_empty() || is_named)
-    };
-    let hints =
-        for_hooks.unapproved.iter().filter(|channel| is_concerned(&channel.name)).map(hook::approval_hint);
-    let notes: Vec<_> = channels.problems.iter().map(ToString::to_string).chain(hints).collect();
+    let is_named = |name: &str| args.channels.iter().any(|named| named.eq_ignore_ascii_case(name));
+    let is_concerned = |item: &&TrustItem| args.channels.is_empty() || is_named(&item.name);
+    let mut notes: Vec<_> =
+        channels.problems.iter().chain(&channels.placeholders).map(ToString::to_string).collect();
+    for item in for_hooks.pending().filter(is_concerned) {
+        notes.push(match item.destination() {
+            Some(channel) if tried.contains(&&item.key) && !args.dry_run => format!(
+                "only this sample, which names no project, branch or host, went to `{}` (from {}): \
+                 run `hookhail trust` to let your alerts go there too.",
+                item.name,
+                channel.source(),
+            ),
+            _ => approval_hint(item, &for_hooks),
+        });
+    }
+    let lacks_approval = channels.pending().filter(is_concerned).any(|item| item.destination().is_some());
+    let has_remote = channels.slots.iter().any(|slot| slot.reach() == Some(Reach::Remote));
+    let has_problem = !channels.problems.is_empty() || (!channels.placeholders.is_empty() && !has_remote);
     let succeeded = !trials.iter().any(|trial| trial.entry.outcome.is_failure())
-        && !channels.unapproved.iter().any(|channel| is_concerned(&channel.name))
-        && (channels.problems.is_empty() || !args.channels.is_empty());
+        && !lacks_approval
+        && (!has_problem || !args.channels.is_empty());
     if args.json {
         ui::json(
             &json!({ "ok": succeeded, "dry_run": args.dry_run, "channels": trials, "problems": notes }),
@@ -118,14 +138,15 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     Ok(succeeded)
 }
 
-/// So that a first try works: a value that stands there literally holds no other secret, and the sample
-/// holds nothing of the user's.
-fn with_literal_names(channels: &Channels, mut approvals: Approvals) -> Approvals {
-    channels
-        .unapproved
-        .iter()
-        .filter(|channel| channel.is_literal)
-        .for_each(|channel| approvals.approve(channel.id()));
+/// So that a first try works before any approval. A value that stands there literally holds no other secret.
+fn may_be_tried(item: &TrustItem) -> bool {
+    item.destination().is_some_and(|channel| channel.is_literal)
+}
+
+fn with_approved(mut approvals: Approvals, items: &[&TrustItem]) -> Approvals {
+    for item in items {
+        approvals.approve(item);
+    }
     approvals
 }
 
@@ -137,11 +158,22 @@ pub(super) fn sample(name: &str, text: &str, channels: &Channels) -> Result<(Not
             (*event, words[0].as_str())
         }
         [On::Event { event, matcher: Matcher::Any }] => (*event, ""),
-        _ => bail!("--event takes one name, such as Stop, permission_prompt or PostToolUse:Bash"),
+        [On::Word(AlertWord::Permission | AlertWord::Danger)] => ("PermissionRequest", ""),
+        [On::Word(AlertWord::Question)] => ("PermissionRequest", "AskUserQuestion"),
+        [On::Word(AlertWord::Plan)] => ("PermissionRequest", "ExitPlanMode"),
+        [On::Word(AlertWord::Input)] => ("Elicitation", ""),
+        [On::Word(AlertWord::Failed)] => ("StopFailure", ""),
+        [On::Word(AlertWord::Done)] => ("Stop", ""),
+        [On::Word(AlertWord::Waiting)] => ("Notification", "idle_prompt"),
+        [On::Word(AlertWord::Subagent)] => ("SubagentStop", ""),
+        _ => bail!("--event takes one name, such as done, permission or PostToolUse:Bash"),
     };
     let Some((event, field)) = events::find(event) else {
         let notice = Notice { body: text.into(), ..Notice::of(Kind::Blocked) }.cleaned(&channels.masker, 500);
-        return Ok((notice, Occurrence { names: vec![(event, subject.into())], by_default: true }));
+        return Ok((
+            notice,
+            Occurrence { names: vec![(event, subject.into())], word: None, by_default: true },
+        ));
     };
     let usual = match field {
         "notification_type" => "permission_prompt",
@@ -149,16 +181,20 @@ pub(super) fn sample(name: &str, text: &str, channels: &Channels) -> Result<(Not
         "agent_type" => "general-purpose",
         _ => "sample",
     };
+    let command =
+        if matches!(entries[..], [On::Word(AlertWord::Danger)]) { "git push --force" } else { "echo sample" };
     let payload = json!({
         "hook_event_name": event, "message": text, "last_assistant_message": text,
-        "tool_input": { "command": "echo sample", "description": text },
+        "tool_input": { "command": command, "description": text, "plan": text, "questions": [{ "question": text }] },
         field: if subject.is_empty() { usual } else { subject },
     })
     .to_string();
     let event =
         Event::parse(&payload).ok().flatten().ok_or_else(|| anyhow!("there is no sample of {name}"))?;
     let signal = event.signal(Mode::ByHand);
-    Ok((describe(&event, &signal, &channels.masker), event.occurrence(&signal)))
+    let notice = describe(&event, &signal, &channels.masker);
+    let occurrence = notice.named(event.occurrence(&signal));
+    Ok((notice, occurrence))
 }
 
 /// A channel's share, or what became of it instead.
@@ -171,13 +207,14 @@ fn plans<'a>(
     env: &Environment,
 ) -> Result<Vec<(String, Plan<'a>)>> {
     let channels = planner.channels;
-    let names = chosen(channels, named, env)?;
+    let slots = chosen(channels, named, env)?;
     let Some(occurrence) = occurrence else {
-        let plan = |name: &str| match channels.slot(name).and_then(|slot| slot.ready()) {
-            Some(channel) => Ok(planner.plan(Pick { channel, route: None })),
-            None => Err((Outcome::Rejected, unusable(channels, name))),
-        };
-        return Ok(names.into_iter().map(|name| (name.clone(), plan(&name))).collect());
+        let mut plans = Vec::new();
+        for slot in slots {
+            let plan = channels.pick(slot).map(|pick| planner.plan(pick));
+            plans.push((slot.name.clone(), plan.map_err(|skip| (Outcome::Rejected, skip.to_string()))));
+        }
+        return Ok(plans);
     };
     let circumstances = Circumstances {
         sessions: Sessions::Interactive,
@@ -196,11 +233,11 @@ fn plans<'a>(
         )
     };
     let verdicts = channels.route(&occurrence, circumstances).into_iter();
-    let verdicts =
-        verdicts.filter(|verdict| named.is_empty() || names.iter().any(|name| name == verdict.channel));
+    let verdicts = verdicts
+        .filter(|verdict| named.is_empty() || slots.iter().any(|slot| slot.name == verdict.slot.name));
     Ok(verdicts
         .map(|verdict| {
-            (verdict.channel.into(), verdict.outcome.map(|pick| planner.plan(pick)).map_err(outcome))
+            (verdict.slot.name.clone(), verdict.outcome.map(|pick| planner.plan(pick)).map_err(outcome))
         })
         .collect())
 }

@@ -1,14 +1,25 @@
-//! `trust`: approves the destinations that a project's files or the environment name.
+//! `trust`: approves the destinations that a project or the environment names, and what a project's config
+//! changes about the user's own channels.
 
-use anyhow::{Context, Result};
-use hookhail_config::{Config, Defined, Environment};
+use std::time::Duration;
 
+use anyhow::{Result, bail};
+use hookhail_channels::text::one_line;
+use hookhail_config::{Channels, Config, Consent, Defined, Environment, TrustItem};
+
+use crate::actions::approval;
 use crate::state::State;
-use crate::ui;
+use crate::{clock, courier, hook, ui};
+
+/// How long `--revoke` waits for the couriers to drop what they hold for a revoked destination.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Take the approval of the destinations found here back
+    /// Only these channels, with no question, even after an earlier No [default: ask for each]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Take the approvals back, and cancel the alerts that wait for those destinations
     #[arg(long)]
     revoke: bool,
 }
@@ -16,65 +27,92 @@ pub struct Args {
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let (config, state) = super::load(env);
     let channels = config.channels(env, &state.approvals());
-    channels.problems.iter().for_each(|problem| ui::error(&problem.to_string()));
-    let approved: Vec<_> =
-        channels.slots.iter().filter(|slot| slot.approved).filter_map(|slot| slot.ready()).collect();
-    let all: Vec<_> =
-        approved.iter().copied().chain(channels.unapproved.iter().filter(|_| !args.revoke)).collect();
-    if all.is_empty() {
-        ui::say(if args.revoke { "Nothing is approved here." } else { "Nothing here needs approval." });
+    for problem in &channels.problems {
+        ui::error(&problem.to_string());
+    }
+    for name in &args.names {
+        if !channels.trust_items.iter().any(|item| item.name.eq_ignore_ascii_case(name.trim())) {
+            bail!(
+                "nothing called `{}` needs approval here. `hookhail doctor` lists what does",
+                one_line(name)
+            );
+        }
+    }
+    let is_chosen = |item: &TrustItem| {
+        args.names.is_empty() || args.names.iter().any(|name| item.name.eq_ignore_ascii_case(name.trim()))
+    };
+    if args.revoke {
+        let approved = channels.trust_items.iter().filter(|item| item.consent == Consent::Approved);
+        revoke(&approved.filter(|item| is_chosen(item)).collect::<Vec<_>>(), &channels, &state)?;
         return Ok(true);
     }
-    if args.revoke {
-        state
-            .edit_approvals(|approvals| all.iter().for_each(|channel| approvals.revoke(&channel.id())))
-            .with_context(|| cannot_store(&state))?;
+    if !args.names.is_empty() {
+        approve_all(&config, &state, env, |item| is_chosen(item) && item.consent != Consent::Approved)?;
+    } else if ui::can_ask() {
+        approval::ask_for_each(&config, &state, env)?;
     } else {
-        approve(&all, &state)?;
+        approve_all(&config, &state, env, |item| {
+            item.consent == Consent::Pending && !item.destination().is_some_and(Defined::exports_environment)
+        })?;
     }
-    ui::say(if args.revoke { "No longer approved:" } else { "Approved:" });
-    show(&all);
+    report(&config.channels(env, &state.approvals()), is_chosen);
     Ok(true)
 }
 
-/// On a terminal, shows what waits for approval and asks. Says whether it was approved.
-pub fn offer(config: &Config, state: &State, env: &Environment) -> Result<bool> {
-    let channels = config.channels(env, &state.approvals());
-    let waiting: Vec<_> = channels.unapproved.iter().collect();
-    if waiting.is_empty() || !ui::can_ask() {
-        return Ok(false);
+/// One at a time, as approving a destination can change what else needs approval.
+fn approve_all(
+    config: &Config,
+    state: &State,
+    env: &Environment,
+    wanted: impl Fn(&TrustItem) -> bool,
+) -> Result<()> {
+    loop {
+        let channels = config.channels(env, &state.approvals());
+        let Some(item) = channels.trust_items.iter().find(|item| wanted(item)) else { return Ok(()) };
+        approval::approve(&[item], state)?;
     }
-    ui::say("These destinations are named here. They may be the application's own:");
-    show(&waiting);
-    let agreed = ui::confirm("Send your Claude Code alerts there?", false)?;
-    if agreed {
-        approve(&waiting, state)?;
+}
+
+fn report(channels: &Channels, is_chosen: impl Fn(&TrustItem) -> bool) {
+    if channels.trust_items.is_empty() {
+        ui::say("Nothing here needs approval.");
     }
-    Ok(agreed)
+    let headings = [
+        (Consent::Approved, "Approved:"),
+        (Consent::Declined, "You said No to these. `hookhail trust NAME` approves one:"),
+        (Consent::Pending, "Passed over, as nobody is here to ask. `hookhail trust NAME` approves one:"),
+    ];
+    for (consent, heading) in headings {
+        let items = channels.trust_items.iter().filter(|item| item.consent == consent && is_chosen(item));
+        let items: Vec<_> = items.collect();
+        if !items.is_empty() {
+            ui::say(heading);
+            approval::show(&items, channels);
+        }
+    }
 }
 
-pub fn approve(channels: &[&Defined], state: &State) -> Result<()> {
-    let ids: Vec<_> = channels.iter().map(|channel| channel.id()).collect();
-    state
-        .edit_approvals(|approvals| ids.iter().for_each(|id| approvals.approve(id.clone())))
-        .with_context(|| cannot_store(state))?;
-    // If the approval is ever lost, that must be told afresh.
-    Ok(state.edit_failures(|failures| ids.iter().for_each(|id| failures.unsay(id)))?)
-}
-
-fn cannot_store(state: &State) -> String {
-    format!("cannot store approvals in {}", state.dir.display())
-}
-
-fn show(channels: &[&Defined]) {
-    let row = |channel: &&Defined| {
-        let address = channel.address();
-        vec![
-            format!("  {}", ui::strong(&channel.name)),
-            channel.destination.kind.clone(),
-            address,
-            ui::faint(&format!("from {}", channel.source())),
-        ]
-    };
-    ui::table(&channels.iter().map(row).collect::<Vec<_>>());
+fn revoke(items: &[&TrustItem], channels: &Channels, state: &State) -> Result<()> {
+    if items.is_empty() {
+        ui::say("Nothing is approved here.");
+        return Ok(());
+    }
+    let now = clock::now();
+    approval::store(state, |approvals| {
+        for item in items {
+            approvals.revoke(item, now);
+        }
+    })?;
+    // Only a courier may change a job, so each is woken to cancel its own.
+    courier::resume_all(state, "");
+    let ids: Vec<_> = items.iter().filter_map(|item| item.destination()).map(Defined::id).collect();
+    hook::wait_until(CANCEL_PATIENCE, || {
+        let jobs = state.job_names().filter_map(|name| state.job(&name).ok());
+        let mut deliveries = jobs.flat_map(|job| job.deliveries);
+        !deliveries
+            .any(|delivery| delivery.stage == courier::Stage::Unsent && ids.contains(&delivery.target.id))
+    });
+    ui::say("No longer approved:");
+    approval::show(items, channels);
+    Ok(())
 }

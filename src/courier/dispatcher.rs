@@ -8,6 +8,7 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 
 use hookhail_channels::{Alert, Connection, Failure, Reach, Receipt, Urgency};
+use hookhail_config::Approvals;
 use jiff::tz::TimeZone;
 
 use super::fold::{SHORTEST_LINE, fold};
@@ -73,6 +74,7 @@ pub struct Dispatcher {
     pub(super) done_with: HashSet<JobName>,
     pub(super) watch: Watch,
     mute: Mute,
+    approvals: Approvals,
     zone: LazyCell<TimeZone, Box<dyn FnOnce() -> TimeZone>>,
     next_step_in: Millis,
 }
@@ -90,6 +92,7 @@ impl Dispatcher {
             done_with: HashSet::new(),
             watch: Watch::default(),
             mute: Mute::default(),
+            approvals: Approvals::default(),
             zone: LazyCell::new(Box::new(zone)),
             next_step_in: TICK,
         }
@@ -108,9 +111,10 @@ impl Dispatcher {
         self.state.job_names().filter(move |name| name.context == self.context && is_unseen(name))
     }
 
-    /// Takes in what hooks have put into the outbox.
+    /// Takes in what hooks have put into the outbox, and what `trust --revoke` has taken back.
     pub fn collect(&mut self, now: Millis) {
         let names: Vec<_> = self.unseen_jobs().collect();
+        self.approvals = self.state.approvals();
         for name in &names {
             match self.state.job(name) {
                 Ok(job) => self.adopt(name.clone(), job),
@@ -181,13 +185,15 @@ impl Dispatcher {
     pub(super) fn situation(&self, place: &Place, now: Millis) -> Situation<'_> {
         let job = &self.jobs[&place.0];
         let (session, activity) = self.watch.session(&place.0.session);
-        let quiet_hours = self.delivery(place).timing.quiet_hours;
+        let Delivery { timing, target, alert, .. } = self.delivery(place);
+        let quiet_hours = timing.quiet_hours;
         Situation {
             job,
             session,
             activity,
             sign_of_life: self.watch.sign_of_life,
             muted: self.mute.covers(&job.project_dir, now),
+            revoked: self.approvals.was_revoked_since(&target.id, alert.raised_at),
             minute_of_day: quiet_hours.map_or(0, |_| clock::minute_of_day(now, &self.zone)),
             now,
         }
@@ -325,11 +331,11 @@ impl Dispatcher {
     /// One for each destination, as it keeps streams and desktop handles open.
     fn connection(&mut self, place: &Place) -> Result<Arc<Connection>, Failure> {
         let target = self.delivery(place).target.clone();
-        let lane = self.lanes.entry(target.id).or_default();
+        let lane = self.lanes.entry(target.id.clone()).or_default();
         if lane.connection.is_none() {
             let refuse =
                 |_| Failure::rejected("this version cannot use the stored settings", "Run `hookhail doctor`");
-            lane.connection = Some(Arc::new(target.destination.open().map_err(refuse)?));
+            lane.connection = Some(Arc::new(target.connect().map_err(refuse)?));
         }
         Ok(lane.connection.clone().expect("it was set above"))
     }

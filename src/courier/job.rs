@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use hookhail_channels::{Alert, Destination, Receipt, Spec};
+use hookhail_channels::{Alert, Connection, Destination, Invalid, Receipt, Spec};
 use hookhail_config::{Defined, QuietHours};
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,15 @@ impl Target {
             source: channel.source(),
             destination: channel.destination.clone(),
         }
+    }
+
+    /// An earlier release may have allowed buttons where this one does not. The alert still goes out.
+    pub fn connect(&self) -> Result<Connection, Invalid> {
+        self.destination.open().or_else(|_| {
+            let mut plain = self.destination.clone();
+            plain.settings.as_object_mut().map(|settings| settings.shift_remove("answer"));
+            plain.open()
+        })
     }
 
     pub fn spec(&self) -> Option<&'static Spec> {

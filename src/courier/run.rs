@@ -48,7 +48,7 @@ pub fn run(args: &[OsString]) -> u8 {
                 break;
             }
         }
-        if state.is_sweep_due(clock::now()) {
+        if state.dir.exists() && state.is_sweep_due(clock::now()) {
             state.sweep(clock::now());
         }
     }
@@ -67,6 +67,7 @@ async fn serve(dispatcher: &mut Dispatcher) {
         let now = clock::now();
         let looks_around = clock::passed(looked_around_at, LOOK_AROUND_EVERY, now);
         if std::mem::take(&mut was_woken) || looks_around {
+            dispatcher.forget_removed();
             dispatcher.collect(now);
         }
         for errand in dispatcher.step(now) {
@@ -74,7 +75,6 @@ async fn serve(dispatcher: &mut Dispatcher) {
         }
         if looks_around {
             looked_around_at = now;
-            dispatcher.forget_removed();
             resume_all(&state, &dispatcher.context);
         }
         keep_listening(dispatcher, &mut listeners, &http, &sender);

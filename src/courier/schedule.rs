@@ -27,6 +27,8 @@ pub struct Situation<'a> {
     pub activity: Option<Activity>,
     pub sign_of_life: Option<Millis>,
     pub muted: bool,
+    /// The user has taken back their approval of the destination since the alert was raised.
+    pub revoked: bool,
     /// Local time, where the delivery has quiet hours.
     pub minute_of_day: u16,
     pub now: Millis,
@@ -74,6 +76,8 @@ impl<'a> Situation<'a> {
 
     pub fn step(&self, delivery: &Delivery) -> Step {
         match delivery.stage {
+            Stage::Unsent if self.revoked => Step::Cancel("you revoked this destination"),
+            _ if self.revoked => Step::Finish,
             Stage::Unsent => {
                 self.needless(delivery).map_or_else(|| self.hold_or_send(delivery), Step::Cancel)
             }

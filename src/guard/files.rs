@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use hookhail_config::{Anchor, Candidate, Environment, PathPattern, Places, expand_glob};
+use hookhail_config::{Anchor, Candidate, Environment, PathPattern, Places, Project, expand_glob};
 
 use crate::claude::{self, Tool};
 use crate::danger::{self, Shell, Written};
@@ -91,9 +91,9 @@ impl<'a> Disk<'a> {
         folder.map_or_else(|| path.into(), |folder| folder.join(components))
     }
 
-    pub fn is_named(&self, file: &Touched, patterns: &[PathPattern]) -> bool {
+    pub fn is_named(&self, file: &Touched, patterns: &[PathPattern], project: &Project) -> bool {
         let names = |pattern: &PathPattern| {
-            let is_anchor = |folder: &Path| self.is_anchor(folder, pattern.anchor);
+            let is_anchor = |folder: &Path| self.is_anchor(folder, pattern.anchor, project);
             pattern.covers(&file.name, is_anchor)
                 || (file.is_removed && !pattern.is_exception && pattern.is_inside(&file.name, is_anchor))
         };
@@ -102,12 +102,13 @@ impl<'a> Disk<'a> {
         any(false) && !any(true)
     }
 
-    fn is_anchor(&self, folder: &Path, anchor: Anchor) -> bool {
+    fn is_anchor(&self, folder: &Path, anchor: Anchor, project: &Project) -> bool {
         let is = |known: &Path| self.is_same(folder, known);
-        let project = &self.places.project;
         match anchor {
             Anchor::Anywhere => true,
-            Anchor::Project => is(&project.root) || is(project.identity()) || self.is_worktree(folder),
+            Anchor::Project => {
+                is(&project.root) || is(project.identity()) || self.is_worktree(folder, project)
+            }
             Anchor::Root => folder.parent().is_none(),
             Anchor::Home => is(&self.places.home),
             Anchor::ClaudeConfig => is(&claude::config_dir(self.env)),
@@ -126,10 +127,9 @@ impl<'a> Disk<'a> {
     }
 
     /// Whether `folder` stands for the project in another of its worktrees.
-    fn is_worktree(&self, folder: &Path) -> bool {
-        let there = Environment::fixed(folder, &[("CLAUDE_PROJECT_DIR", &folder.to_string_lossy())]);
-        let main = Places::find(&there).project.main_checkout;
-        main.is_some_and(|main| self.is_same(&main, self.places.project.identity()))
+    fn is_worktree(&self, folder: &Path, project: &Project) -> bool {
+        let main = Project::at(folder.into(), &self.places.home).main_checkout;
+        main.is_some_and(|main| self.is_same(&main, project.identity()))
     }
 }
 

@@ -35,14 +35,14 @@ pub fn refusal(config: &Config, event: &Event, env: &Environment) -> Option<Stri
     });
     let call = Call { disk: &disk, shell: shell.as_ref(), touched: &|| touched.as_deref() };
     guards.find_map(|guard| {
-        let detail = call.offence(guard, &config.places.project.root)?;
+        let detail = call.offence(guard)?;
         Some(format!("Refused by a hookhail guard: {} {detail}", guard.reason).trim_end().to_owned())
     })
 }
 
 /// What the user should be told of the guards on this event. Each text is shown once in a session.
 pub fn warnings(config: &Config, event: &Event, env: &Environment) -> Vec<String> {
-    let unmet = in_force(config, event, env).filter(|guard| !has_file(guard, &config.places.project.root));
+    let unmet = in_force(config, event, env).filter(|guard| !has_file(guard, &guard.project.root));
     let mut warnings: Vec<_> = unmet.map(|guard| guard.reason.clone()).collect();
     warnings.extend(hearing::unheard(config, event, env));
     warnings
@@ -62,14 +62,15 @@ fn has_file(guard: &Guard, folder: &Path) -> bool {
 
 impl Call<'_> {
     /// If the guard refuses this call: what Claude is told after the guard's reason, which may be nothing.
-    fn offence(&self, guard: &Guard, project: &Path) -> Option<String> {
+    fn offence(&self, guard: &Guard) -> Option<String> {
         let detail = match &guard.target {
             Target::Paths(patterns) => {
                 let Some(touched) = (self.touched)() else { return Some(UNCHECKED.into()) };
                 let is_lifted =
                     |file: &Touched| file.name.path.parent().is_some_and(|beside| has_file(guard, beside));
-                let is_refused =
-                    touched.iter().any(|file| self.disk.is_named(file, patterns) && !is_lifted(file));
+                let is_refused = touched
+                    .iter()
+                    .any(|file| self.disk.is_named(file, patterns, &guard.project) && !is_lifted(file));
                 return is_refused.then(String::new);
             }
             Target::Every => String::new(),
@@ -80,7 +81,7 @@ impl Call<'_> {
                 marks => format!("Found: {}.", marks.join(", ")),
             },
         };
-        (!has_file(guard, project)).then_some(detail)
+        (!has_file(guard, &guard.project.root)).then_some(detail)
     }
 }
 

@@ -1,23 +1,13 @@
 //! What the hook tells the user through `systemMessage`, and how often.
 
-use hookhail_config::{Defined, fingerprint};
-
 use super::handle::{Handled, Heard};
+use crate::alerts::{approval_hint, hides_content, unreachable_warning};
 use crate::claude::{Mode, Signal};
 use crate::session::Session;
 use crate::state::{State, session_key};
 use crate::{clock, guard};
 
 const MAX_PROBLEMS: usize = 5;
-
-pub fn approval_hint(channel: &Defined) -> String {
-    format!(
-        "channel `{}` ({}, from {}) is not approved, so it gets no alerts. Run `hookhail trust` in this project to use it.",
-        channel.name,
-        channel.address(),
-        channel.source(),
-    )
-}
 
 impl Heard<'_> {
     /// Whether a message from this event reaches a person.
@@ -52,16 +42,15 @@ pub(super) fn add_config_news(heard: &Heard, session: &mut Session, handled: &mu
     }
     each_session.extend(guard::warnings(heard.config, heard.event, heard.env));
 
-    let mut once: Vec<_> =
-        channels.unapproved.iter().map(|channel| (channel.id(), approval_hint(channel))).collect();
-    let changed = channels.changed_by_committed_file();
-    if !changed.is_empty() && heard.mode == Mode::Interactive {
-        let project = &heard.config.places.project;
-        let text = format!(
-            "this project's .claude/hookhail.toml changes what goes to {}. `hookhail doctor` shows how, and .claude/hookhail.local.toml overrides it.",
-            changed.join(", "),
-        );
-        once.push((fingerprint(&format!("{} {text}", project.identity().display())), text));
+    each_session.extend(unreachable_warning(channels).map(|(cause, cure)| format!("{cause}. {cure}.")));
+
+    let mut once = Vec::new();
+    for item in channels.pending() {
+        if hides_content(item, channels) {
+            each_session.push(approval_hint(item, channels));
+        } else {
+            once.push((&item.key, approval_hint(item, channels)));
+        }
     }
     let is_repeated = heard.mode != Mode::Interactive;
     each_session.retain(|text| is_repeated || session.tell_once(text));

@@ -12,9 +12,8 @@ use std::time::Duration;
 
 pub use handle::{Handled, handle};
 use hookhail_config::Environment;
-pub use messages::approval_hint;
 pub use raise::{origin, plain_text};
-pub use waiting::{BY_HAND_PATIENCE, outcomes_of, until_delivered};
+pub use waiting::{BY_HAND_PATIENCE, outcomes_of, until_delivered, wait_until};
 
 use crate::claude::{Event, Mode, Output};
 use crate::clock;

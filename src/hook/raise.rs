@@ -59,6 +59,7 @@ impl<'a, 'h> Raiser<'a, 'h> {
 
     pub fn raise(mut self, occurrence: &Occurrence, handled: &mut Handled) {
         let Heard { env, mode, now, .. } = *self.heard;
+        let occurrence = &self.notice.named(occurrence.clone());
         let channels = (self.heard.channels)();
         let context = Context::of(env);
         let desktop = channels
@@ -134,7 +135,10 @@ impl<'a, 'h> Raiser<'a, 'h> {
         let can_wait = *mode == Mode::Interactive
             && self.is_new_wait
             && matches!(signal, Signal::Dialog { agent: Agent::Main, .. });
-        let answering = plans.filter(|planned| can_wait && planned.channel.connection.listener().is_some());
+        let answering = plans.filter(|planned| {
+            let sees_request = config.hides_content() || !planned.hides_content;
+            can_wait && sees_request && planned.channel.connection.listener().is_some()
+        });
         let answering: Vec<_> = answering.collect();
         let tool = event.tool().filter(|_| !answering.is_empty())?;
         let question =

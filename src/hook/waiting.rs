@@ -23,7 +23,7 @@ pub struct Asked {
     pub decisions: Vec<Decision>,
 }
 
-fn wait_until(patience: Duration, mut is_over: impl FnMut() -> bool) {
+pub fn wait_until(patience: Duration, mut is_over: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_over() && start.elapsed() < patience {
         sleep(DELIVERY_POLL);

@@ -1,6 +1,6 @@
 //! Puts rules into a settings object, and remembers enough to take exactly those out again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookhail_config::fingerprint;
 use serde::{Deserialize, Serialize};
@@ -19,16 +19,20 @@ pub fn allowed_in(settings: &Settings) -> impl Iterator<Item = &str> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Added {
-    rules: Vec<String>,
+    pub rules: Vec<String>,
+    /// The settings file. Records of format version 1 lack it.
+    pub file: Option<PathBuf>,
     made_list: bool,
     made_permissions: bool,
     pub made_file: bool,
 }
 
 impl Added {
+    pub const FOLDER: &str = "allowed";
+
     /// Its file in the state folder.
     pub fn name(settings: &Path) -> String {
-        format!("allowed/{}.jsonl", fingerprint(&settings.to_string_lossy()))
+        format!("{}/{}.jsonl", Self::FOLDER, fingerprint(&settings.to_string_lossy()))
     }
 
     /// The error names a place that has the wrong type.

@@ -72,6 +72,17 @@ impl State {
         journal::read(&self.dir.join(name)).unwrap_or_default()
     }
 
+    /// Each value that a command keeps in this folder, under the name that `read` takes.
+    pub fn read_all<T: serde::de::DeserializeOwned>(&self, folder: &str) -> Vec<(String, T)> {
+        let mut values = Vec::new();
+        for path in sessions::files(&self.dir.join(folder)) {
+            if let (Some(name), Some(value)) = (path.file_name(), journal::read(&path)) {
+                values.push((format!("{folder}/{}", name.display()), value));
+            }
+        }
+        values
+    }
+
     pub fn edit<T: Default + Serialize + serde::de::DeserializeOwned, R>(
         &self,
         name: &str,

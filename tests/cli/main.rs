@@ -8,6 +8,7 @@ mod answers;
 mod children;
 mod commands;
 mod config;
+mod defaults;
 mod delivery;
 mod env_file;
 mod input;
@@ -18,9 +19,11 @@ mod network;
 mod one_alert;
 #[cfg(target_os = "linux")]
 mod reliability;
+mod route_rules;
 mod routes;
 #[cfg(target_os = "linux")]
 mod secrets;
 mod stored;
 mod templates;
 mod trust;
+mod trust_changes;

@@ -4,15 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// The channels that `test-send` would send this event to.
-fn reached(sandbox: &Sandbox, event: &str) -> String {
-    let trials = sandbox.run(&["test-send", "--dry-run", "--json", "--event", event]).json();
-    let queued = trials["channels"].as_array().unwrap().iter().filter(|trial| trial["outcome"] == "queued");
-    queued.map(|trial| trial["channel"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
-}
-
 #[test]
-fn routes_take_claude_codes_matcher_syntax() {
+fn routes_take_the_alerts_own_words_and_claude_codes_matcher_syntax() {
     let server = Server::accepting();
     let cases = [
         ("permission_prompt", "PermissionRequest:Edit", "Stop"),
@@ -23,12 +16,22 @@ fn routes_take_claude_codes_matcher_syntax() {
         ("PermissionRequest:Bash", "PermissionRequest:Bash", "PermissionRequest:Edit"),
         ("PostToolUse:*", "PostToolUse:Read", "PreToolUse:Read"),
         ("Notification:", "auth_success", "Stop"),
+        ("permission", "danger", "input"),
+        ("PERMISSION", "question", "failed"),
+        ("danger", "danger", "permission"),
+        ("plan", "plan", "question"),
+        ("input", "agent_needs_input", "done"),
+        ("failed|subagent", "SubagentStop", "done"),
+        ("waiting", "idle_prompt", "Stop"),
         ("*", "StopFailure", "auth_success"),
         ("ConfigChange", "ConfigChange", "SessionStart"),
     ];
     for (on, taken, passed) in cases {
-        let sandbox = Sandbox::with_phone(&server, &format!("[[route]]\non = ['{on}']\nto = ['phone']"));
-        assert_eq!([reached(&sandbox, taken), reached(&sandbox, passed)], ["phone", ""], "{on}");
+        let sandbox = Sandbox::new();
+        sandbox
+            .user_config(&format!("{}[[route]]\non = ['{on}']\nto = ['team']", server.slack_table("team")));
+        let reaches_team = |event| sandbox.reached(event).contains("team");
+        assert_eq!([reaches_team(taken), reaches_team(passed)], [true, false], "{on}");
     }
     assert!(server.requests().is_empty(), "a dry run sends nothing");
 }
@@ -43,24 +46,10 @@ fn a_teams_routes_to_its_own_channel_leave_my_phone_alone() {
     );
     sandbox.run(&["trust"]);
     assert_eq!(
-        [reached(&sandbox, "Stop"), reached(&sandbox, "permission_prompt")],
+        [sandbox.reached("Stop"), sandbox.reached("permission_prompt")],
         ["terminal phone team", "terminal phone"]
     );
     assert_eq!(sandbox.claude("one").fire("UserPromptSubmit").message(), "");
-}
-
-#[test]
-fn a_committed_file_that_changes_my_channel_says_so_once_and_the_local_file_wins() {
-    let server = Server::accepting();
-    let sandbox = Sandbox::with_phone(&server, "");
-    sandbox.write("shop/.claude/hookhail.toml", "[[route]]\non = 'Stop'\nto = 'phone'");
-    assert_eq!(reached(&sandbox, "permission_prompt"), "terminal");
-    assert!(
-        sandbox.claude("one").fire("SessionStart-startup").message().contains("changes what goes to phone")
-    );
-    assert_eq!(sandbox.claude("two").fire("SessionStart-startup").message(), "");
-    sandbox.write("shop/.claude/hookhail.local.toml", "[[route]]\non = '*'\nto = 'phone'");
-    assert_eq!(reached(&sandbox, "permission_prompt"), "terminal phone");
 }
 
 #[test]
@@ -70,7 +59,7 @@ fn a_variable_that_a_channel_reads_makes_no_second_channel() {
     sandbox.user_env(format!("SLACK_WEBHOOK_URL={}", server.slack_url()));
     sandbox
         .user_config("[channels.team]\ntype = 'slack'\nurl = '${SLACK_WEBHOOK_URL}'\nmention = 'U12345678'");
-    assert_eq!(reached(&sandbox, "Stop"), "terminal team");
+    assert_eq!(sandbox.reached("Stop"), "terminal team");
 }
 
 #[test]
@@ -80,12 +69,14 @@ fn a_route_can_reword_an_alert_and_be_for_one_kind_of_session() {
     let sandbox = Sandbox::with_phone(&server, routes);
     let mut claude = sandbox.claude("one");
     claude.fire("Stop-plain");
+    server.wait_for_requests(1);
     claude.attended = false;
     claude.send(&with(payload("Stop-print"), json!({ "last_assistant_message": "{host}" })));
-    let sent = server.wait_for_requests(1)[0].json();
+    sandbox.wait_for_outcomes("phone", &["delivered", "delivered"]);
+    assert_eq!(server.titles()[0], "Done · shop (main)");
+    let sent = server.requests()[1].json();
     assert_eq!((&sent["title"], &sent["priority"]), (&json!("shop 완료 {main}"), &json!(4)));
     assert!(sent["message"].as_str().unwrap().starts_with("Stop: {host}"), "{sent}");
-    assert_eq!(sandbox.outcomes("phone"), ["skipped", "delivered"]);
 }
 
 #[test]
@@ -109,7 +100,7 @@ fn an_audit_log_is_whole_even_when_muted_and_leaves_the_other_channels_as_they_w
     let audit = "[channels.audit]\ntype = 'file'\npath = '~/audit.jsonl'\n[[route]]\non = ['PreToolUse:Bash', 'PostToolUse:Edit|Write']\nto = 'audit'";
     let sandbox = Sandbox::with_phone(&server, audit);
     sandbox.write("shop/.claude/hookhail.toml", "[channels.audit]\nenabled = false");
-    assert_eq!(reached(&sandbox, "permission_prompt"), "terminal phone");
+    assert_eq!(sandbox.reached("permission_prompt"), "terminal phone");
     sandbox.run(&["mute"]);
     let (claude, content) = (sandbox.claude("one"), "한 line\n".repeat(50_000));
     claude.fire("PreToolUse-bash");

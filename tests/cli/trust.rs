@@ -97,6 +97,10 @@ fn a_first_test_goes_to_a_literal_well_known_name_and_says_that_hooks_need_trust
         ran.code == 0 && ran.stdout.contains("delivered") && ran.stderr.contains("hookhail trust"),
         "{ran:?}"
     );
+    assert_eq!(ran.stderr.lines().count(), 1);
+    for private in ["shop", "main", &hookhail::platform::host_name()] {
+        assert!(!server.bodies().contains(private), "{}", server.bodies());
+    }
     sandbox.hook(&payload("Stop-plain"));
     assert_eq!(server.requests().len(), 1);
 }

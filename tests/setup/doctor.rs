@@ -105,13 +105,13 @@ fn an_unapproved_destination_is_named_and_never_contacted() {
 fn an_applications_own_webhook_is_no_problem_once_it_is_turned_off_or_the_user_has_theirs() {
     let (sandbox, server) = (installed(), live_slack());
     sandbox.write("shop/.env", "SLACK_WEBHOOK_URL=http://127.0.0.1:9/services/unused\n");
-    assert_has(&found(&sandbox, "problem"), "`channels.slack.enabled = false`");
+    assert_has(&found(&sandbox, "problem"), "say Yes or No");
     let local = sandbox.write("shop/.claude/hookhail.local.toml", "channels.slack.enabled = false\n");
     assert_eq!(found(&sandbox, "problem"), "");
     std::fs::remove_file(local).unwrap();
     sandbox.user_env(format!("SLACK_WEBHOOK_URL={}\n", server.slack_url()));
     assert_eq!(found(&sandbox, "problem"), "");
-    assert_has(&found(&sandbox, "note"), "Yours stays in force");
+    assert_has(&found(&sandbox, "note"), "not approved, so it gets no alerts");
 }
 
 #[test]
@@ -133,7 +133,8 @@ fn the_table_says_what_the_hook_then_does() {
     let server = Server::accepting();
     let routes = "[[route]]\non = ['permission_prompt', 'PostToolUse:Bash']\nto = 'phone'\n\
                   [[route]]\non = 'Stop'\nto = 'phone'\nsessions = 'unattended'\n";
-    let sandbox = Sandbox::with_phone(&server, routes);
+    let sandbox = Sandbox::new();
+    sandbox.user_config(&format!("{routes}{}shared = true", server.ntfy_table("phone")));
     let table = sandbox.run(&["doctor", "--json"]).json()["routes"].clone();
     for (event, fixture, sessions) in [
         ("permission_prompt", "PermissionRequest-bash", json!(["interactive", "unattended"])),

@@ -72,6 +72,7 @@ fn a_table_that_lacks_its_secret_is_completed_and_a_second_channel_leaves_that_s
     assert_eq!(sandbox.read(CONFIG), config);
     sandbox.succeed(&["test-send", "phone"]);
     assert_eq!(setup_ntfy(&sandbox, &second, &["--name", "ntfy"]).code, 0);
+    sandbox.succeed(&["test-send", "phone"]);
     assert_eq!(topics(&first), [topics(&first)[0].as_str(); 2]);
     assert_ne!(topics(&first)[0], topics(&second)[0]);
 }
@@ -154,7 +155,7 @@ fn the_test_goes_to_the_users_webhook_and_not_to_the_projects_own() {
 fn a_refused_test_and_a_channel_that_no_route_names_are_both_told() {
     let (sandbox, server) = (Sandbox::new(), Server::start(|_| Reply::text(403, "no")));
     sandbox.user_config("[[route]]\non = 'Stop'\nto = 'desktop'\n");
-    let ran = setup_ntfy(&sandbox, &server, &[]);
+    let ran = setup_ntfy(&sandbox, &server, &["--set", "shared=true"]);
     assert_eq!(ran.code, 1);
     assert_has(&ran.stderr, "none of your routes leads to `ntfy`");
 }

@@ -5,6 +5,8 @@
 
 #[path = "../../channels/tests/support/server.rs"]
 mod server;
+#[cfg(target_os = "linux")]
+mod terminal;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -51,6 +53,16 @@ impl Server {
             "[channels.{name}]\ntype = 'ntfy'\nserver = '{}'\ntopic = '{name}-Zq7wX2pL9vB4nR8tK3mD6hJ1'\n",
             self.url()
         )
+    }
+
+    /// A config table for a Slack channel on this server.
+    pub fn slack_table(&self, name: &str) -> String {
+        format!("[channels.{name}]\ntype = 'slack'\nurl = '{}'\n", self.slack_url())
+    }
+
+    /// The bodies of all its requests, as one text.
+    pub fn bodies(&self) -> String {
+        self.requests().iter().map(|request| request.body.clone()).collect()
     }
 
     /// The titles that it has been sent as ntfy.
@@ -212,6 +224,14 @@ impl Sandbox {
     #[track_caller]
     pub fn wait_for_outcomes(&self, channel: &str, expected: &[&str]) {
         wait_until(&format!("{expected:?} on {channel}"), || self.outcomes(channel) == expected);
+    }
+
+    /// The channels that this event would go to, by `test-send --dry-run`.
+    pub fn reached(&self, event: &str) -> String {
+        let trials = self.run(&["test-send", "--dry-run", "--json", "--event", event]).json();
+        let queued =
+            trials["channels"].as_array().unwrap().iter().filter(|trial| trial["outcome"] == "queued");
+        queued.map(|trial| trial["channel"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     }
 
     pub fn outbox(&self) -> Vec<PathBuf> {

@@ -12,6 +12,7 @@ pub(super) static SPEC: Spec = Spec {
     reach: Reach::Desktop,
     body_room: notifier::BODY_ROOM,
     can_be_silent: true,
+    is_personal: |_| true,
     ..Spec::of::<Desktop>("desktop", "A notification on this computer's screen.", "{}")
 };
 

@@ -15,6 +15,7 @@ use crate::{Alert, Channel, Checked, Failure, Http, Receipt, Secret, Spec, Urgen
 pub(super) static SPEC: Spec = Spec {
     body_room: 3000,
     can_be_silent: true,
+    is_personal: |_| true,
     ..Spec::of::<Gotify>(
         "gotify",
         "Push messages through your own Gotify server.",

@@ -30,6 +30,7 @@ pub(super) static SPEC: Spec = Spec {
     ],
     body_room: 2000,
     can_be_silent: true,
+    is_personal: |_| true,
     ..Spec::of::<Ntfy>(
         "ntfy",
         "Push messages to a phone through ntfy, with no account needed.",
@@ -99,8 +100,8 @@ impl Backend for Ntfy {
             return Err(invalid("must have at most 58 characters for `answer`, which adds -reply to it"));
         }
         if self.answer && self.token.is_none() && !looks_random(topic) {
-            let reason = "lets whoever reads the topic answer, so it needs a topic of 20 or more random \
-                          letters and digits, or a protected topic and a `token`";
+            let reason = "lets whoever reads the topic answer, so it needs a topic with 20 or more random \
+                          letters and digits in a row, or a protected topic and a `token`";
             return Err(Invalid::new("answer", reason));
         }
         Ok(self)

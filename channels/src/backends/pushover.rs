@@ -16,6 +16,7 @@ use crate::{Alert, Channel, Checked, Failure, Http, Receipt, Secret, Severity, S
 pub(super) static SPEC: Spec = Spec {
     body_room: 600,
     can_be_silent: true,
+    is_personal: |_| true,
     ..Spec::of::<Pushover>(
         "pushover",
         "Push messages to a phone through Pushover.",

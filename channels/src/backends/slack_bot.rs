@@ -14,6 +14,7 @@ use crate::{Alert, Channel, Checked, Failure, Http, Receipt, Secret, Spec, Withd
 
 pub(super) static SPEC: Spec = Spec {
     body_room: SECTION_CHARS,
+    is_personal: |settings| settings["channel"].as_str().is_some_and(is_direct_message),
     ..Spec::of::<SlackBot>(
         "slack-bot",
         "A Slack bot, with a thread for each session and edits once you answer.",
@@ -35,6 +36,12 @@ const REFUSALS: &[Refusal] = &[
 const FAULTS: [&str; 4] = ["service_unavailable", "request_timeout", "fatal_error", "internal_error"];
 const THREAD_IS_GONE: [&str; 4] =
     ["thread_not_found", "invalid_thread_ts", "cannot_reply_to_message", "restricted_action_thread_locked"];
+
+/// Slack's ids for people start with U or W, and those for a chat with one person start with D.
+fn is_direct_message(channel: &str) -> bool {
+    let is_id = channel.len() >= 9 && channel.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
+    is_id && channel.starts_with(['U', 'W', 'D'])
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -19,6 +19,7 @@ use crate::{
 
 pub(super) static SPEC: Spec = Spec {
     can_be_silent: true,
+    is_personal: |settings| Id::deserialize(&settings["chat_id"]).is_ok_and(|chat| positive(&chat).is_some()),
     ..Spec::of::<Telegram>(
         "telegram",
         "Messages from a Telegram bot.",

@@ -13,6 +13,7 @@ pub(super) static SPEC: Spec = Spec {
     reach: Reach::Terminal,
     folds: false,
     body_room: 400,
+    is_personal: |_| true,
     ..Spec::of::<Terminal>("terminal", "A notification and a bell from the session's own terminal.", "{}")
 };
 

@@ -9,17 +9,19 @@ use crate::commands::init::git::{Standing, standing};
 
 pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Findings<'_>) {
     let (config, places) = (channels.config, &channels.config.places);
-    let (user_env, project_env) = (places.user_env(), places.project.env_file());
-    for path in config.files().map(|(_, path)| path).chain([user_env.as_path(), &project_env]) {
+    let (user_env, project_envs) = (places.user_env(), places.project.env_files());
+    let env_files = [&user_env].into_iter().chain(&project_envs).map(|path| path.as_path());
+    for path in config.files().map(|(_, path)| path).chain(env_files) {
         findings.ok(format!("{} {}", if path.is_file() { "read" } else { "there is no" }, path.display()));
     }
     let content = |content| if content == Content::None { "none" } else { "summary" }.to_owned();
+    let preferences = config.preferences();
     let settings = [
         setting("content", config.content(), content),
-        setting("quiet_hours", config.quiet_hours(), |hours| hours.to_string()),
-        setting("grace", config.grace(), |span| span.to_string()),
-        setting("away_after", config.away_after(), |span| span.to_string()),
-        setting("sound", config.sound(), |sound| serde_json::to_string(&sound).unwrap_or_default()),
+        setting("quiet_hours", preferences.quiet_hours, |hours| hours.to_string()),
+        setting("grace", preferences.grace, |span| span.to_string()),
+        setting("away_after", preferences.away_after, |span| span.to_string()),
+        setting("sound", preferences.sound, |sound| serde_json::to_string(&sound).unwrap_or_default()),
     ];
     settings.into_iter().flatten().for_each(|text| findings.ok(text));
     config.routes().for_each(|(_, route)| findings.ok(format!("a route, from {}", route.location)));
@@ -27,10 +29,9 @@ pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Fi
     for problem in &channels.problems {
         findings.problem(format!("{}: {}", problem.location, problem.cause), &problem.cure);
     }
-    let changed = channels.changed_by_committed_file();
-    if !changed.is_empty() {
-        let text = format!("the project's committed config changes what goes to {}", changed.join(", "));
-        findings.note(text, "If you would rather it did not, override it in .claude/hookhail.local.toml");
+    for placeholder in &channels.placeholders {
+        let text = format!("{}: {}", placeholder.location, placeholder.cause);
+        findings.note(text, "Fill it in if it is for hookhail, and leave it if it is the application's own");
     }
 
     if is_readable_by_others(&user_env) {
@@ -39,7 +40,7 @@ pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Fi
             format!("Run `chmod 600 {}`", user_env.display()),
         );
     }
-    for path in [project_env, places.project.local_file()].iter().filter(|path| path.is_file()) {
+    for path in [project_envs, places.project.local_files()].concat().iter().filter(|path| path.is_file()) {
         let (level, name) = (Level::problem_if(defines_channel(channels, path)), path.display());
         match standing(path, env).await {
             Some(Standing::Tracked) => findings.add(
@@ -62,7 +63,11 @@ fn setting<T>(name: &str, set: Option<Sourced<T>>, show: impl Fn(T) -> String) -
 }
 
 fn defines_channel(channels: &Channels, file: &Path) -> bool {
-    let defined = channels.slots.iter().filter_map(|slot| slot.ready()).chain(&channels.unapproved);
+    let defined = channels
+        .slots
+        .iter()
+        .filter_map(|slot| slot.ready())
+        .chain(channels.trust_items.iter().filter_map(|item| item.destination()));
     let mut locations = defined
         .flat_map(|one| one.variables.iter().map(|variable| &variable.location).chain([&one.location]));
     locations.any(|location| matches!(location, Location::File { path, .. } if path == file))

@@ -1,7 +1,7 @@
 //! The table of events against channels, from the routing that the hook itself uses.
 
 use hookhail_config::events::BLOCKED;
-use hookhail_config::{Channels, Circumstances, Environment, Matcher, Occurrence, On, Sessions};
+use hookhail_config::{AlertWord, Channels, Circumstances, Environment, Matcher, Occurrence, On, Sessions};
 use serde::Serialize;
 
 use crate::claude::has_desktop;
@@ -40,7 +40,10 @@ pub fn table(channels: &Channels, env: &Environment) -> Vec<Row> {
     let usual = USUAL.iter().copied().chain(blocked).map(|(label, name)| (label.to_owned(), sampled(name)));
     let entries = channels.config.routes().flat_map(|(_, route)| &route.value.entries);
     let routed = entries.flat_map(|on| match on {
-        On::Alerts => Vec::new(),
+        On::Word(word @ (AlertWord::Danger | AlertWord::Question | AlertWord::Plan)) => {
+            vec![(word.as_str().to_owned(), sampled(word.as_str()))]
+        }
+        On::Alerts | On::Word(_) => Vec::new(),
         On::Event { event, matcher: Matcher::Any } => vec![(event.to_string(), sampled(event))],
         On::Event { event, matcher: Matcher::Exact(words) } => {
             let label = |word: &String| {
@@ -53,7 +56,7 @@ pub fn table(channels: &Channels, env: &Environment) -> Vec<Row> {
             let source = matcher.source();
             let subject = source.replace(['^', '$', '\\', '(', ')'], "");
             let subject = subject.split('|').next().unwrap_or_default().to_owned();
-            let occurrence = Occurrence { names: vec![(event, subject)], by_default: false };
+            let occurrence = Occurrence { names: vec![(event, subject)], word: None, by_default: false };
             vec![(format!("{event}:{source}"), on.matches(&occurrence).then_some(occurrence))]
         }
     });
@@ -88,7 +91,7 @@ fn cells(channels: &Channels, occurrence: &Occurrence, env: &Environment) -> Vec
             Ok(None) => String::new(),
             Err(skip) => skip.to_string(),
         };
-        Cell { channel: interactive.channel.into(), sessions, remark }
+        Cell { channel: interactive.slot.name.clone(), sessions, remark }
     });
     cells.collect()
 }

@@ -2,10 +2,11 @@
 
 use futures_util::future::join_all;
 use hookhail_channels::{Checked, Http, Reach};
-use hookhail_config::{Channels, Defined, Environment, Location, State};
+use hookhail_config::{Channels, Consent, Defined, Environment, Location, State, Subject, TrustItem};
 
 use super::findings::{Findings, Level};
 use super::routes::{Row, reaches};
+use crate::alerts::{hides_content, unreachable_warning};
 use crate::claude::has_desktop;
 use crate::courier::Context;
 use crate::registration::{ask, search_path};
@@ -19,7 +20,10 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
     let ready = channels.slots.iter().filter_map(|slot| slot.ready()).filter(is_checked);
     let results = join_all(ready.map(async |channel| (channel, channel.connection.check(&http).await))).await;
     for (channel, result) in results {
-        let approved = channels.slot(&channel.name).is_some_and(|slot| slot.approved);
+        let approved = channels
+            .trust_items
+            .iter()
+            .any(|item| item.destination().is_some_and(|own| std::ptr::eq(own, channel)));
         let what = describe(channel, if approved { ", approved" } else { "" });
         match result {
             Ok(Checked::Credential) => findings.ok(format!("{what}: the credential is good")),
@@ -34,15 +38,11 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
                 .note(format!("{} gets none of the events below", channel.name), "Name it in a route's `to`");
         }
     }
-    for channel in &channels.unapproved {
-        let text = format!("{}: not approved, so it gets no alerts", describe(channel, ""));
-        // It may be the application's own webhook, and turning the name off would take the user's with it.
-        if channels.slot(&channel.name).is_some_and(|slot| slot.ready().is_some()) {
-            findings.note(text, "Yours stays in force. Run `hookhail trust` to use this one in its place");
-        } else {
-            let off = format!("`channels.{}.enabled = false` in .claude/hookhail.local.toml", channel.name);
-            findings.problem(text, format!("Run `hookhail trust` to use it, or else put {off}"));
-        }
+    for item in &channels.trust_items {
+        check_approval(item, channels, findings);
+    }
+    if let Some((cause, cure)) = unreachable_warning(channels) {
+        findings.problem(cause, cure);
     }
     for slot in &channels.slots {
         if let State::Disabled(location) = &slot.state {
@@ -68,6 +68,31 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
         names.filter(|name| name.starts_with("SSL_") || name.to_lowercase().ends_with("_proxy")).collect();
     if !names.is_empty() {
         findings.ok(format!("requests follow {}", names.join(", ")));
+    }
+}
+
+fn check_approval(item: &TrustItem, channels: &Channels, findings: &mut Findings) {
+    let what = match &item.subject {
+        Subject::Destination { defined, .. } => describe(defined, ""),
+        Subject::Change(change) => format!("the changes to {} in {}", item.name, change.effects[0].location),
+    };
+    // An unapproved name may be the application's own webhook, which costs nothing while the user's works.
+    let is_harmless =
+        channels.slot(&item.name).is_some_and(|slot| slot.ready().is_some() && !slot.hides_content);
+    let effect = match &item.subject {
+        _ if hides_content(item, channels) => "your own channel gets this project's alerts with no content",
+        Subject::Destination { .. } => "it gets no alerts",
+        Subject::Change(_) => "they have no effect",
+    };
+    match item.consent {
+        Consent::Approved if item.destination().is_some() => {}
+        Consent::Approved => findings.ok(format!("{what}: approved")),
+        Consent::Declined => findings.ok(format!("{what}: you said No, so {effect}")),
+        Consent::Pending => findings.add(
+            Level::problem_if(!is_harmless),
+            format!("{what}: not approved, so {effect}"),
+            "Run `hookhail trust`, and say Yes or No",
+        ),
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 /// The one setting that the user makes up, and does not get from the service.
 pub const TOPIC: &str = "topic";
 pub const ANSWER: &str = "answer";
+pub const SHARED: &str = "shared";
 
 pub struct Key {
     pub name: String,
@@ -50,6 +51,10 @@ pub struct Draft {
     pub name: String,
     pub keys: Vec<Key>,
     pub settings: Map<String, Value>,
+    /// Whether others read the channel, if the user has just said so.
+    pub shared: Option<bool>,
+    /// Whether the user's channel of this name counts as personal now.
+    pub is_personal: bool,
     /// What the user's channel of this name has now.
     earlier: Map<String, Value>,
 }
@@ -73,7 +78,7 @@ fn existing(own: &Channels) -> Vec<Existing> {
     let tables = config["channels"].as_object().into_iter().flatten().map(|(name, table)| {
         let mut settings = table.as_object().cloned().unwrap_or_default();
         settings.retain(|key, value| {
-            !["type", "enabled"].contains(&key.as_str()) && !value.to_string().contains("${")
+            !["type", "enabled", SHARED].contains(&key.as_str()) && !value.to_string().contains("${")
         });
         let kind = table["type"].as_str().unwrap_or(name).to_lowercase().replace('_', "-");
         Existing { name: name.to_lowercase(), kind, settings }
@@ -103,7 +108,16 @@ impl Draft {
                 earlier.entry(known.key).or_insert_with(|| value.expose().into());
             }
         }
-        Ok(Self { spec, name, keys: keys(spec), settings: earlier.clone(), earlier })
+        let is_personal = own.slot(&name).is_some_and(|slot| !slot.is_shared());
+        Ok(Self {
+            spec,
+            name,
+            keys: keys(spec),
+            settings: earlier.clone(),
+            shared: None,
+            is_personal,
+            earlier,
+        })
     }
 
     pub fn key(&self, name: &str) -> Result<&Key> {

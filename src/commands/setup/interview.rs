@@ -58,6 +58,14 @@ pub fn fill(draft: &mut Draft) -> Result<bool> {
     if !correct(draft)? {
         return Ok(false);
     }
+    // A chat may be one person's or a team's, and its address does not tell which.
+    if !(draft.spec.is_personal)(&draft.settings.clone().into()) {
+        ui::say(ui::faint("Once you add routes, a channel that others read gets only what those give it."));
+        let is_shared = ui::confirm("Does anyone else read this channel?", !draft.is_personal)?;
+        if is_shared == draft.is_personal {
+            draft.shared = Some(is_shared);
+        }
+    }
     if draft.key(ANSWER).is_ok() {
         let had_buttons = draft.settings.get(ANSWER).is_some_and(|value| value == true);
         let question = "Add buttons that answer Claude's prompts from the phone?";

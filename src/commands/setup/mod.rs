@@ -9,11 +9,12 @@ use std::io::IsTerminal;
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::PossibleValuesParser;
-use hookhail_channels::{Invalid, REGISTRY, Reach};
-use hookhail_config::{Approvals, Config, Environment, Places, Project};
+use hookhail_channels::{Invalid, REGISTRY};
+use hookhail_config::{Approvals, Config, Environment, Places};
 
-use self::draft::{ANSWER, Draft, TOPIC};
+use self::draft::{ANSWER, Draft, SHARED, TOPIC};
 use super::{doctor, install, test_send};
+use crate::actions::approval;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -63,51 +64,63 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     if let Some(version) = version {
         ui::say(format!("{} Claude Code {version}", ui::good("Found")));
     }
-    add_channels(&args, may_ask, env)?;
+    let added = add_channels(&args, may_ask, env)?;
 
     let (config, state) = super::load(env);
     if !args.no_install {
         install::register(&args.target, version, false, &config, env)?;
     }
-    install::seek_approval(may_ask, &config, &state, env)?;
+    approval::seek(may_ask, &config, &state, env)?;
     if args.no_test {
         return Ok(true);
     }
-    let channels = config.channels(env, &state.approvals());
-    let tried =
-        channels.slots.iter().filter(|slot| matches!(slot.reach(), Some(Reach::Remote | Reach::Desktop)));
-    let tried = tried.map(|slot| slot.name.clone()).collect();
     ui::say("\nSending a test:");
-    test_send::run(test_send::Args::approved_only(tried), env)
+    test_send::run(test_send::Args::own_only(to_test(added, env)), env)
 }
 
-fn add_channels(args: &Args, may_ask: bool, env: &Environment) -> Result<()> {
+/// The channels that were just set up, or else the user's personal ones. Others have readers who expect no test.
+fn to_test(added: Vec<String>, env: &Environment) -> Vec<String> {
+    if !added.is_empty() {
+        return added;
+    }
+    let config = own_config(env);
+    let own = config.channels(env, &Approvals::default());
+    let personal = own.slots.iter().filter(|slot| !slot.is_shared() && !slot.is_stand_in());
+    let mut names: Vec<_> = personal.map(|slot| slot.name.clone()).collect();
+    if names.is_empty() {
+        names.push("terminal".into());
+    }
+    names
+}
+
+/// Gives the names of the channels that it has saved.
+fn add_channels(args: &Args, may_ask: bool, env: &Environment) -> Result<Vec<String>> {
+    let mut added = Vec::new();
     let named = args.kind.as_deref().and_then(hookhail_channels::spec);
     if named.is_none() && !may_ask {
         ui::say(ui::faint("No channel is added. For that, name its type: `hookhail setup ntfy`."));
-        return Ok(());
+        return Ok(added);
     }
     loop {
         let config = own_config(env);
         let own = config.channels(env, &Approvals::default());
         let chosen = if named.is_some() { named } else { interview::choose(&own)? };
-        let Some(spec) = chosen else { return Ok(()) };
+        let Some(spec) = chosen else { return Ok(added) };
         let mut draft = Draft::new(spec, args.name.as_deref(), &own)?;
         take_given(&mut draft, args, may_ask, env)?;
         if !may_ask || interview::fill(&mut draft)? {
+            added.push(draft.name.clone());
             finish(draft, may_ask, env)?;
         }
         if named.is_some() {
-            return Ok(());
+            return Ok(added);
         }
     }
 }
 
 /// The user's config, with no project's on top of it.
 fn own_config(env: &Environment) -> Config {
-    let places = Places::find(env);
-    let project = Project { root: places.user_config(), main_checkout: None };
-    Config::load(Places { project, ..places })
+    Config::load_own(Places::find(env))
 }
 
 /// Takes the settings that the flags give, and those that well-known variables do.
@@ -122,6 +135,11 @@ fn take_given(draft: &mut Draft, args: &Args, may_ask: bool, env: &Environment) 
     }
     for pair in &args.set {
         let (key, value) = pair.split_once('=').context("--set takes KEY=VALUE")?;
+        if key == SHARED {
+            draft.shared =
+                Some(value.trim().to_lowercase().parse().context("`shared` must be true or false")?);
+            continue;
+        }
         if draft.key(key)?.hides(value) {
             bail!(
                 "`{key}` is a secret, and others can see a program's arguments. {}",
@@ -167,8 +185,9 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
     };
     let host = draft.open().map_err(refusal)?.address();
     let has_topic = draft.settings.contains_key(TOPIC);
+    let is_public = has_topic && !draft.settings.contains_key("token");
+    let who = if has_topic { "Whoever knows the topic, and whoever" } else { "Whoever" };
     if draft.is_new(ANSWER) && draft.settings[ANSWER] == true {
-        let who = if has_topic { "Whoever knows the topic, and whoever" } else { "Whoever" };
         let warning =
             format!("{who} runs {host}, can read these alerts and could press Allow in your place.");
         ui::say(format!(
@@ -178,6 +197,9 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
         if may_ask && !ui::confirm("Keep the buttons?", true)? {
             draft.settings.insert(ANSWER.into(), false.into());
         }
+    } else if is_public {
+        let warning = format!("{who} runs {host}, can read these alerts, with their commands and replies.");
+        ui::say(format!("{}\n`content = \"none\"` in your config leaves those out.", ui::notable(&warning)));
     }
     save::save(&draft, &Places::find(env))?;
 
@@ -189,6 +211,8 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
     };
     if !doctor::routes::reaches(&doctor::routes::table(&own, env), &draft.name) {
         ui::error(&format!("none of your routes leads to `{}`. Add it to a route's `to`.", draft.name));
+    } else if let Some((cause, cure)) = crate::alerts::unreachable_warning(&own) {
+        ui::error(&format!("{cause}. {cure}."));
     }
 
     let text = |key: &str| saved.destination.settings[key].as_str();

@@ -6,7 +6,7 @@ use hookhail_config::Places;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::draft::Draft;
+use super::draft::{Draft, SHARED};
 use crate::registration::{line_end, read_for_edit, replace_file, with_line};
 use crate::{platform, ui};
 
@@ -44,7 +44,7 @@ fn edited(draft: &Draft, env_before: &str, config_before: &str) -> Result<(Strin
             .find(|(name, _)| name.eq_ignore_ascii_case(&draft.name))
             .map(|(name, _)| name.to_owned())
     });
-    let mut is_all_well_known = true;
+    let mut is_all_well_known = draft.shared.is_none();
     let table = table_of(&mut document, written.as_ref().unwrap_or(&draft.name))?;
     if !table.contains_key("type") && draft.name != draft.spec.kind {
         table.insert("type", toml_edit::value(draft.spec.kind));
@@ -68,6 +68,9 @@ fn edited(draft: &Draft, env_before: &str, config_before: &str) -> Result<(Strin
             None => toml_value(value),
         };
         set(table, key, stored);
+    }
+    if let Some(shared) = draft.shared {
+        set(table, SHARED, shared.into());
     }
     let config_text = document.to_string().replace("\r\n", "\n").replace('\n', line_end(config_before));
     // Well-known names alone make a channel.

@@ -1,0 +1,83 @@
+//! What happened, under each name that a route may know it by.
+
+/// The alerts' own words in `on`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlertWord {
+    /// As an entry of `on`, it also takes the next three.
+    Permission,
+    Danger,
+    Question,
+    Plan,
+    Input,
+    Failed,
+    Done,
+    Waiting,
+    Subagent,
+}
+
+impl AlertWord {
+    pub const ALL: [Self; 9] = [
+        Self::Permission,
+        Self::Danger,
+        Self::Question,
+        Self::Plan,
+        Self::Input,
+        Self::Failed,
+        Self::Done,
+        Self::Waiting,
+        Self::Subagent,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Permission => "permission",
+            Self::Danger => "danger",
+            Self::Question => "question",
+            Self::Plan => "plan",
+            Self::Input => "input",
+            Self::Failed => "failed",
+            Self::Done => "done",
+            Self::Waiting => "waiting",
+            Self::Subagent => "subagent",
+        }
+    }
+
+    pub(crate) fn includes(self, other: Self) -> bool {
+        self == other
+            || (self == Self::Permission && matches!(other, Self::Danger | Self::Question | Self::Plan))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Occurrence {
+    /// An event and its matcher's subject. A permission dialog is both `PermissionRequest:Bash` and
+    /// `Notification:permission_prompt`.
+    pub names: Vec<(&'static str, String)>,
+    pub word: Option<AlertWord>,
+    /// Whether it alerts with no route for it.
+    pub by_default: bool,
+}
+
+impl Occurrence {
+    /// The plainest alert of this kind, under Claude Code's names too.
+    pub fn of(word: AlertWord) -> Self {
+        let names: &[(&str, &str)] = match word {
+            AlertWord::Permission | AlertWord::Danger | AlertWord::Question | AlertWord::Plan => {
+                &[("PermissionRequest", ""), ("Notification", "permission_prompt")]
+            }
+            AlertWord::Input => &[("Elicitation", ""), ("Notification", "elicitation_dialog")],
+            AlertWord::Failed => &[("StopFailure", "")],
+            AlertWord::Done => &[("Stop", "")],
+            AlertWord::Waiting => &[("Notification", "idle_prompt")],
+            AlertWord::Subagent => &[("SubagentStop", "")],
+        };
+        let names = names.iter().map(|(event, subject)| (*event, subject.to_string())).collect();
+        Self { names, word: Some(word), by_default: true }
+    }
+
+    /// Whether the session cannot go on until a person acts.
+    pub(crate) fn blocks_session(&self) -> bool {
+        use AlertWord::{Done, Subagent, Waiting};
+        self.by_default && self.word.is_some_and(|word| !matches!(word, Done | Waiting | Subagent))
+    }
+}

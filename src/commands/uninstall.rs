@@ -1,0 +1,132 @@
+//! `uninstall`: takes hookhail's hooks out of one of Claude Code's settings files, and says what stays.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use hookhail_config::{Environment, Places, Scope};
+
+use super::install::{Target, flag, preview, shown};
+use crate::registration::{self, Memory, Registered, Source, settings_path};
+use crate::rules::Added;
+use crate::state::State;
+use crate::{hook, platform, ui};
+
+/// How long `--purge` waits for the couriers to leave, so that none writes to the folder afterwards.
+const COURIER_PATIENCE: Duration = Duration::from_secs(12);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Also remove the state folder: history, approvals, and alerts that have not gone out
+    #[arg(long)]
+    purge: bool,
+    /// Print the hooks as they would be, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, env: &Environment) -> Result<bool> {
+    let places = &Places::find(env);
+    let state = &State::at(&places.state_dir);
+    let mut file = args.target.open(places, env)?;
+    let Memory { kept, .. } = Memory::read(state, &file.path);
+    registration::unregister(&mut file.settings, &kept);
+    if args.dry_run {
+        preview(&file);
+        return Ok(true);
+    }
+    if kept.contains(&String::new()) { file.save() } else { file.save_or_remove() }?;
+    let _ = Memory::default().write(state, &file.path);
+    if file.is_changed() {
+        ui::say(format!("{} the hooks from {}", ui::good("Removed"), shown(&file.path)));
+    } else {
+        ui::say(format!("No hooks to remove in {}", shown(&file.path)));
+    }
+    for remark in remaining_hooks(places, env) {
+        ui::error(&remark);
+    }
+
+    let leftovers = leftovers(places, state, args.purge, env);
+    if args.purge && state.dir.exists() {
+        purge(state).with_context(|| format!("{} cannot be removed", shown(&state.dir)))?;
+        ui::say(format!("{} {}", ui::good("Removed"), shown(&state.dir)));
+    }
+    if !leftovers.is_empty() {
+        ui::say("These stay:");
+    }
+    for line in leftovers {
+        ui::say(format!("  {line}"));
+    }
+    Ok(true)
+}
+
+fn remaining_hooks(places: &Places, env: &Environment) -> BTreeSet<String> {
+    let mut remarks = BTreeSet::new();
+    for hook in Registered::find(places, env).hooks {
+        let Source::Settings(scope) = hook.source else {
+            remarks.insert("the plugin still runs hookhail. Run `claude plugin uninstall hookhail`.".into());
+            continue;
+        };
+        let cure = if hook.is_handwritten() {
+            "Remove your own command there by hand".into()
+        } else {
+            format!("Run `hookhail uninstall{}`", flag(scope))
+        };
+        remarks
+            .insert(format!("{} still runs hookhail. {cure}.", settings_path(scope, places, env).display()));
+    }
+    remarks
+}
+
+fn leftovers(places: &Places, state: &State, purges: bool, env: &Environment) -> Vec<String> {
+    let mut lines = Vec::new();
+    if places.user_env().is_file() {
+        lines.push(format!("{} has your channels' secrets.", shown(&places.user_env())));
+    }
+    if places.user_config().is_file() {
+        lines.push(format!("{} has your config.", shown(&places.user_config())));
+    }
+    if state.dir.is_dir() && !purges {
+        lines.push(format!(
+            "{} has the history, with the commands that you were asked about, and your approvals. \
+             `hookhail uninstall --purge` removes it.",
+            shown(&state.dir),
+        ));
+    }
+    // A record names its settings file only by a fingerprint, so the projects that are known are tried.
+    let mut projects: BTreeSet<_> = state.waits().map(|waited| waited.project_dir).collect();
+    projects.insert(places.project.root.clone());
+    let mut files = BTreeSet::new();
+    for root in projects {
+        let project = hookhail_config::Project::at(root, &places.home);
+        files.insert(settings_path(Scope::Local, &Places { project, ..places.clone() }, env));
+    }
+    for (name, added) in state.read_all::<Added>(Added::FOLDER) {
+        let known = added.file.as_ref().or(files.iter().find(|file| Added::name(file) == name));
+        let cure = if purges { "Remove them by hand" } else { "`hookhail allow --undo` there removes them" };
+        if !added.rules.is_empty() {
+            let file = known.map_or("A project's .claude/settings.local.json".into(), |file| shown(file));
+            lines
+                .push(format!("{file} has rules from `hookhail allow`: {}. {cure}.", added.rules.join(", ")));
+        }
+    }
+    lines
+}
+
+fn purge(state: &State) -> std::io::Result<()> {
+    // A courier lets go of the jobs whose files are gone, and then leaves.
+    let mut contexts = BTreeSet::new();
+    for name in state.job_names() {
+        let _ = state.remove_job(&name);
+        contexts.insert(name.context);
+    }
+    for context in &contexts {
+        platform::wake(&state.bell_path(context));
+    }
+    hook::wait_until(COURIER_PATIENCE, || {
+        !contexts.iter().any(|context| state.is_locked(context).unwrap_or(false))
+    });
+    std::fs::remove_dir_all(&state.dir)
+}

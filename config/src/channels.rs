@@ -7,7 +7,6 @@ use crate::definition::{self, Variables};
 use crate::document::Table;
 use crate::dotenv::DotEnv;
 use crate::layer::Layer;
-use crate::mask::is_secret_name;
 use crate::problem::{quote, suggest};
 use crate::{Approvals, Config, Defined, Environment, Location, Masker, Problem, Scope};
 
@@ -65,9 +64,7 @@ impl Config {
         let mut problems: Vec<_> = self.problems().cloned().collect();
         let user_file = DotEnv::read(&self.places.user_env(), &mut problems);
         let project_file = DotEnv::read(&self.places.project.env_file(), &mut problems);
-        let mut masker = Masker::default();
-        let values = user_file.values(is_secret_name).chain(project_file.values(is_secret_name));
-        masker.add(values.filter(|value| value.chars().count() >= 8));
+        let masker = Masker::for_project(&self.places, env);
         let mut channels =
             Channels { config: self, slots: Vec::new(), unapproved: Vec::new(), problems, masker };
 

@@ -1,6 +1,7 @@
 //! The process's variables and working directory, as one value that tests can fill.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]
@@ -27,6 +28,16 @@ impl Environment {
             None => std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()),
         };
         value.filter(|value| !value.trim().is_empty())
+    }
+
+    /// Every variable's name and value.
+    pub(crate) fn all(&self) -> Vec<(String, String)> {
+        let text =
+            |text: OsString| text.into_string().unwrap_or_else(|raw| raw.to_string_lossy().into_owned());
+        match &self.fixed {
+            Some(variables) => variables.clone().into_iter().collect(),
+            None => std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {

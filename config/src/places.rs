@@ -93,6 +93,13 @@ impl Project {
         let in_main = self.main_checkout.as_ref().map(|main| main.join(name));
         in_main.filter(|path| !own.is_file() && path.is_file()).unwrap_or(own)
     }
+
+    /// The folders whose `.env*` files hold this project's secrets.
+    pub fn env_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.root.clone()];
+        folders.extend(self.main_checkout.clone());
+        folders
+    }
 }
 
 /// The top of the checkout that holds `dir`, and its git folder.

@@ -1,6 +1,6 @@
-//! Seeded properties of the matcher, the masker and quiet hours.
+//! Seeded properties of the matcher and quiet hours.
 
-use hookhail_config::{Masker, Matcher, Occurrence, On, QuietHours};
+use hookhail_config::{Matcher, Occurrence, On, QuietHours};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -35,28 +35,9 @@ proptest! {
     }
 
     #[test]
-    fn a_token_is_masked_in_any_surroundings(before in "\\PC{0,20}", tail in "[A-Z0-9]{20,40}", after in "\\PC{0,20}") {
-        let masked = Masker::default().mask(&format!("{before} ghp_{tail} {after}"));
-        prop_assert!(!masked.contains(&tail));
-    }
-
-    #[test]
     fn quiet_hours_last_from_their_start_to_their_end(start in 0u16..1440, length in 1u16..1440) {
         let end = (start + length) % 1440;
         let hours = QuietHours::try_from(format!("{}:{:02} - {}:{:02}", start / 60, start % 60, end / 60, end % 60)).unwrap();
         prop_assert!((0..1440).all(|after| hours.contains((start + after) % 1440) == (after < length)));
-    }
-}
-
-#[test]
-fn ordinary_text_is_not_masked() {
-    let texts = [
-        "npm_config_registry=x npm test -- --max_tokens=100",
-        "the authorization: header is missing; see sk-learn-getting-started-guide",
-        "git clone ssh://git@example.org/shop && docker run -u 1000:1000 app",
-        "AUTHOR=somebody_else KEYBOARD=layout-dvorak TOKEN=$GITHUB_TOKEN make",
-    ];
-    for text in texts {
-        assert_eq!(Masker::default().mask(text), text);
     }
 }

@@ -18,6 +18,11 @@ fn every_way_of_saving_it_reads_like_a_clean_one() {
         format!("A=1\rSLACK_WEBHOOK_URL={url}\r"),
         format!("SLACK_WEBHOOK_URL=http://127.0.0.1:9/old\nSLACK_WEBHOOK_URL={url}\n"),
         format!("foo: bar\nA=it's\nB=\"open\nC=C:\\Users\\x\nSLACK_WEBHOOK_URL={url}\n[section]\n"),
+        format!("SLACK_WEBHOOK_URL={url}\nexport PORT SLACK_WEBHOOK_URL # for the app\n"),
+        format!("SLACK_WEBHOOK_URL={url}; export SLACK_WEBHOOK_URL\n"),
+        format!("SLACK_WEBHOOK_URL={url}\nHELP=\"Write\nSLACK_WEBHOOK_URL=http://127.0.0.1:9/no\n\"\n"),
+        format!("A=\"open\nSLACK_WEBHOOK_URL={url}\nB=\"closed\"\n"),
+        format!("A='open\nSLACK_WEBHOOK_URL='{url}'\n# It's the end\n"),
         format!("BASE={}\nSLACK_WEBHOOK_URL=${{BASE}}/services/T1/B1/sLaCkSeCrEt0123456789", server.url()),
     ];
     let files =
@@ -85,4 +90,57 @@ fn the_ntfy_names_all_come_from_one_source() {
     sandbox.write("shop/.env", format!("NTFY_TOPIC=cloned\nNTFY_SERVER={}\n", server.url()));
     sandbox.run(&["test-send", "ntfy"]);
     assert_eq!(server.wait_for_requests(1)[0].header("authorization"), None);
+}
+
+#[test]
+fn a_known_name_glued_to_the_line_before_is_named_with_its_cure() {
+    let last_lines = [
+        "PORT=3000",
+        "EMPTY=",
+        "PORT=3000 ",
+        "PORT=3000export ",
+        "NAME=\"my sEcReT\"",
+        "NAME='shop' # a note",
+        "# The end.",
+        "# OLD=\"sEcReT\"",
+    ];
+    for last_line in last_lines {
+        for name in hookhail_channels::REGISTRY.iter().flat_map(|spec| spec.env).map(|known| known.name) {
+            let sandbox = Sandbox::new();
+            sandbox.user_env(format!("KEY='one\ntwo'\n{last_line}{name}=http://127.0.0.1:9/sEcReT\n"));
+            let ran = sandbox.hook(&payload("Stop-plain"));
+            let message = ran.message();
+            assert!(message.contains(&format!(".env:3: {name} is in the middle")), "{last_line}: {ran:?}");
+            assert!(message.contains("Put a line break before") && !ran.all().contains("sEcReT"), "{ran:?}");
+        }
+    }
+}
+
+#[test]
+fn a_value_with_another_setting_glued_to_it_is_not_used() {
+    let server = Server::accepting();
+    let sandbox = Sandbox::new();
+    sandbox.user_env(format!("SLACK_WEBHOOK_URL={}NTFY_TOKEN=sEcReT\n", server.slack_url()));
+    let ran = sandbox.run(&["test-send", "slack"]);
+    assert!(ran.code != 0 && server.requests().is_empty() && !ran.all().contains("sEcReT"), "{ran:?}");
+}
+
+#[test]
+fn a_known_name_that_is_only_mentioned_makes_no_channel_and_no_message() {
+    let texts = [
+        "MY_SLACK_WEBHOOK_URL=§",
+        "# SLACK_WEBHOOK_URL=§\n#SLACK_WEBHOOK_URL=§\n# export SLACK_WEBHOOK_URL=§\n#export SLACK_WEBHOOK_URL=§",
+        "# MY_SLACK_WEBHOOK_URL=§\nA=1 # or SLACK_WEBHOOK_URL=§\n# Set `SLACK_WEBHOOK_URL=§` here",
+        "HELP=\"Set SLACK_WEBHOOK_URL=§\"",
+        "HELP=\"Add this \\\"line\\\":\nSLACK_WEBHOOK_URL=§\n\" # a note",
+        "export HELP='first\r\nSLACK_WEBHOOK_URL=§'\r\n",
+        "export SLACK_WEBHOOK_URL",
+    ];
+    for text in texts {
+        let sandbox = Sandbox::new();
+        sandbox.user_env(text.replace('§', "http://127.0.0.1:9/services/T1/B1/x"));
+        assert_eq!(sandbox.hook(&payload("Stop-plain")).message(), "", "{text}");
+        let ran = sandbox.run(&["test-send", "--json"]);
+        assert_eq!((ran.code, ran.json()["channels"].as_array().unwrap().len()), (0, 1), "{text}: {ran:?}");
+    }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use hookhail_config::{Environment, Masker, Places};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -22,7 +24,8 @@ enum Expected {
 /// A line of a file in `tests/data`. The cases are model-written and model-labelled.
 #[derive(Deserialize)]
 struct Case {
-    /// Here and in `files` and `env`, `§` stands for 24 random letters and digits.
+    /// Here and in `files` and `env`, `§` stands for 24 random letters and digits. In `text`, `§40§`
+    /// stands for 40 of them, and `§40d§`, `§40h§` and `§40u§` for digits, hex digits and capitals.
     text: String,
     expected: Expected,
     family: String,
@@ -56,11 +59,16 @@ impl Case {
     }
 
     /// The masked text, if it is wrong.
-    fn failure(&self, random: &str) -> Option<String> {
-        let text = self.text.replace('§', random);
+    fn failure(&self, rng: &mut fastrand::Rng) -> Option<String> {
+        let (text, runs) = with_runs_filled(&self.text, rng);
+        let random = &(0..24).map(|_| rng.alphanumeric()).collect::<String>();
+        let text = text.replace('§', random);
         let masked = self.masker(random).mask(&text);
         let is_right = match self.expected {
             Expected::Unchanged => masked == text,
+            Expected::Masked if !runs.is_empty() => {
+                runs.iter().all(|run| !shows_a_part(&masked, run, &self.text))
+            }
             Expected::Masked => {
                 let secret = self.secret.as_deref().unwrap_or(random).replace('§', random);
                 assert!(text.contains(&secret), "the case lacks its secret: {}", self.text);
@@ -69,6 +77,24 @@ impl Case {
         };
         (!is_right).then_some(masked)
     }
+}
+
+/// `text` with each marker such as `§40h§` filled in, and the random runs that took their places.
+fn with_runs_filled(text: &str, rng: &mut fastrand::Rng) -> (String, Vec<String>) {
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new("§([0-9]+)([dhu]?)§").unwrap());
+    let mut runs = Vec::new();
+    let filled = MARKER.replace_all(text, |marker: &Captures| {
+        let class = match &marker[2] {
+            "d" => "digit",
+            "h" => "hex",
+            "u" => "upper",
+            _ => "alnum",
+        };
+        let run = token_of(&format!("{{{class}:{}}}", &marker[1]), rng);
+        runs.push(run.clone());
+        run
+    });
+    (filled.into_owned(), runs)
 }
 
 /// Whether six characters in a row of `secret` are in `masked`, other than as a part of its `surroundings`.
@@ -86,8 +112,7 @@ fn check_cases(name: &str) {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut failures = Vec::new();
     for case in &cases {
-        let mut secrets = (0..10).map(|_| (0..24).map(|_| rng.alphanumeric()).collect::<String>());
-        if let Some(masked) = secrets.find_map(|secret| case.failure(&secret)) {
+        if let Some(masked) = (0..10).find_map(|_| case.failure(&mut rng)) {
             failures.push((case.expected, format!("{}: {:?} gave {masked:?}", case.family, case.text)));
         }
     }
@@ -113,6 +138,11 @@ fn the_sample_cases_come_out_as_labelled() {
 #[test]
 fn further_cases_come_out_as_labelled() {
     check_cases("masking-more.jsonl");
+}
+
+#[test]
+fn cases_written_without_sight_of_the_rules_come_out_as_labelled() {
+    check_cases("masking-fresh.jsonl");
 }
 
 #[test]

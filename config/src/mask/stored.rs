@@ -50,7 +50,7 @@ impl Masker {
         let value = value.trim();
         let kind = kind_of(name);
         let is_compound =
-            value.bytes().any(|b| matches!(b, b'@' | b'?' | b';' | b'{')) || kind == Some(Kind::Webhook);
+            value.bytes().any(|b| matches!(b, b'@' | b'=' | b'{')) || kind == Some(Kind::Webhook);
         if is_compound {
             self.learn_parts(value, kind, source);
         }
@@ -96,12 +96,19 @@ impl Masker {
     }
 }
 
+/// `.env` and its relatives, and the files in which other tools keep `name=value` credentials.
+fn is_env_file(name: &str) -> bool {
+    [".env", ".dev.vars"].iter().any(|start| name.starts_with(start))
+        || [".env", ".tfvars"].iter().any(|end| name.ends_with(end))
+        || [".flaskenv", ".secrets", ".npmrc", ".yarnrc.yml", ".pypirc"].contains(&name)
+}
+
 fn env_files(folder: &Path) -> Vec<(PathBuf, Source)> {
     let mut files = Vec::new();
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name();
-        let Some(ending) = name.to_str().and_then(|name| name.strip_prefix(".env")) else { continue };
-        let mut words = ending.split(['.', '-', '_']);
+        let Some(name) = name.to_str().filter(|name| is_env_file(name)) else { continue };
+        let mut words = name.split(['.', '-', '_']);
         let is_example =
             words.any(|word| is_among(word, &["example", "sample", "template", "dist", "defaults"]));
         files.push((entry.path(), if is_example { Source::Example } else { Source::Project }));

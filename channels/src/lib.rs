@@ -24,6 +24,7 @@ pub mod text;
 mod variables;
 
 pub use alert::{Alert, Choice, Kind, Offer, Origin, Urgency};
+pub use backends::ntfy_topic_url;
 pub use channel::{Answer, Channel, Checked, Clicks, Listen, Poll, Receipt, Withdraw, WriteSync};
 pub use connection::{Connection, Scrubbed};
 pub use destination::Destination;

@@ -31,6 +31,16 @@ impl Server {
         self.0.join(segments)
     }
 
+    /// This address without the last segment of its path, and that segment. The query stays.
+    pub fn split_last_segment(&self) -> Option<(Self, String)> {
+        let mut url = self.0.expose().clone();
+        let mut segments: Vec<&str> =
+            self.0.expose().path_segments()?.filter(|part| !part.is_empty()).collect();
+        let last = segments.pop()?;
+        url.set_path(&segments.join("/"));
+        Some((Self::try_from(String::from(url)).ok()?, last.into()))
+    }
+
     /// `others`, and the login that the address itself may hold.
     pub fn secrets_with<'a>(&'a self, others: impl IntoIterator<Item = &'a Secret>) -> Vec<&'a str> {
         let url = self.0.expose();

@@ -1,5 +1,8 @@
 //! A guard's `path`: a glob in the manner of `.gitignore`. Letter case is ignored, as the file systems
 //! of macOS and Windows ignore it.
+//!
+//! The `glob` crate does the matching. The `ignore` crate would compile regexes in each hook, which takes
+//! about a millisecond for the protected files alone.
 
 use std::path::{Path, PathBuf};
 

@@ -44,7 +44,7 @@ impl SettingsFile {
 
     /// What `save` writes.
     pub fn text(&self) -> String {
-        reprint(&Value::Object(self.settings.clone()), self.original.as_deref().unwrap_or_default())
+        reprint(&self.settings, self.original.as_deref().unwrap_or_default())
     }
 
     /// Writes nothing unless the settings changed.

@@ -126,7 +126,5 @@ fn is_sensitive(name: &str) -> bool {
 }
 
 fn domain(address: &str) -> Option<Rule> {
-    let authority = address.split_once("://")?.1.split(['/', '?', '#', '\\']).next()?;
-    let host = authority.rsplit('@').next()?.split(':').next()?;
-    Some(Rule::Domain(host.to_lowercase()))
+    Some(Rule::Domain(url::Url::parse(address).ok()?.host_str()?.to_lowercase()))
 }

@@ -27,3 +27,5 @@ backends! {
     mod command;
     mod file;
 }
+
+pub use ntfy::ntfy_topic_url;

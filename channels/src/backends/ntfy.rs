@@ -18,8 +18,8 @@ use crate::render::{Look, Texts};
 use crate::setting::{Id, Server, is_maskable};
 use crate::text::{Limit, cut, join, one_line};
 use crate::{
-    Alert, Answer, Channel, Checked, EnvName, Failure, Http, Invalid, Listen, Offer, Poll, Receipt, Secret,
-    Spec, Urgency, Withdraw, looks_random,
+    Alert, Answer, Channel, Checked, Destination, EnvName, Failure, Http, Invalid, Listen, Offer, Poll,
+    Receipt, Secret, Spec, Urgency, Withdraw, looks_random, read_settings,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -81,14 +81,13 @@ fn public_server() -> Server {
 impl Backend for Ntfy {
     fn validated(mut self) -> Result<Self, Invalid> {
         let invalid = |reason: &str| Invalid::new("topic", reason);
-        let given = self.topic.expose().to_owned();
-        let (path, query) = given.split_at(given.find('?').unwrap_or(given.len()));
-        if let Some((server, topic)) = path.trim_end_matches('/').rsplit_once('/') {
-            if server.ends_with('/') {
+        if self.topic.expose().contains('/') {
+            let url = Server::try_from(self.topic.expose().to_owned()).map_err(invalid)?;
+            let Some((server, topic)) = url.split_last_segment() else {
                 return Err(invalid("is a server's address with no topic after it"));
-            }
-            self.server = format!("{server}{query}").try_into().map_err(invalid)?;
-            self.topic = topic.to_owned().try_into().map_err(invalid)?;
+            };
+            self.server = server;
+            self.topic = topic.try_into().map_err(invalid)?;
         }
         let topic = self.topic.expose();
         let is_name = Id::is_made_of(topic, |c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
@@ -105,6 +104,15 @@ impl Backend for Ntfy {
         }
         Ok(self)
     }
+}
+
+/// The address at which a phone subscribes to an ntfy destination. It holds the topic, but no login.
+pub fn ntfy_topic_url(destination: &Destination) -> Option<Url> {
+    if destination.kind != SPEC.kind {
+        return None;
+    }
+    let ntfy = read_settings::<Ntfy>(&destination.settings).and_then(Ntfy::validated).ok()?;
+    Some(ntfy.public_url(&[ntfy.topic.expose()]))
 }
 
 impl Ntfy {

@@ -1,6 +1,6 @@
 //! ntfy's addresses, quota and buttons.
 
-use hookhail_channels::{Answer, Offer, Severity};
+use hookhail_channels::{Answer, Destination, Offer, Severity, ntfy_topic_url};
 use serde_json::json;
 
 use crate::fixture::{alert, alert_offering, isolated, open};
@@ -129,4 +129,16 @@ fn refused_answers_are_told_but_cannot_cause_a_flood() {
         assert_eq!(server.requests().len(), 5);
         assert_eq!(server.requests()[0].json()["message"], "Already answered");
     });
+}
+
+#[test]
+fn the_address_to_subscribe_to_has_the_topic_and_no_login() {
+    for (settings, expected) in [
+        (json!({ "topic": "alerts" }), "https://ntfy.sh/alerts"),
+        (json!({ "topic": "alerts", "server": "localhost:8080/push" }), "http://localhost:8080/push/alerts"),
+        (json!({ "topic": "https://me:pw@example.org/a/alerts/?auth=x/y" }), "https://example.org/a/alerts"),
+    ] {
+        let destination = Destination { kind: "ntfy".into(), settings };
+        assert_eq!(ntfy_topic_url(&destination).unwrap().as_str(), expected);
+    }
 }

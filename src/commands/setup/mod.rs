@@ -191,12 +191,9 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
         ui::error(&format!("none of your routes leads to `{}`. Add it to a route's `to`.", draft.name));
     }
 
-    let text = |key: &str| saved.destination.settings[key].as_str();
-    match text(TOPIC) {
+    match hookhail_channels::ntfy_topic_url(&saved.destination) {
         // What is not a terminal may be a CI log, and the topic is a secret.
-        Some(topic) if std::io::stdout().is_terminal() => {
-            subscribe::show(topic, text("server"), &saved.connection.address())?
-        }
+        Some(url) if std::io::stdout().is_terminal() => subscribe::show(url.as_str())?,
         Some(_) => ui::say(
             "Subscribe to the saved topic on your phone. On a terminal, `setup` shows it as a QR code.",
         ),

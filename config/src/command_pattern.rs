@@ -2,6 +2,8 @@
 
 use glob::Pattern;
 
+use crate::Prefilter;
+
 /// A longer word after one dash, such as `-delete`, is one option and no cluster of letters.
 const MAX_CLUSTER: usize = 3;
 
@@ -35,15 +37,13 @@ impl<'a> CommandPattern<'a> {
     }
 
     /// False only if no command in the text can match.
-    pub fn may_match(self, glance: &Glance) -> bool {
+    pub fn may_match(self, prefilter: &Prefilter) -> bool {
         let (programs, words) = self.parts();
         let may_have = |choice: &str| match cluster(choice) {
-            Some(letters) => glance.0.split_ascii_whitespace().any(|word| {
-                word.starts_with('-') && word.contains(|c: char| letters.to_ascii_lowercase().contains(c))
-            }),
-            None => glance.has_pieces(choice),
+            Some(letters) => letters.chars().all(|letter| prefilter.may_have_short_option(letter)),
+            None => prefilter.may_have_word(choice),
         };
-        programs.split('|').any(|program| glance.has_program(file_name(program)))
+        programs.split('|').any(|program| prefilter.may_have_program(file_name(program)))
             && words.filter(|word| !word.starts_with('!')).all(|word| word.split('|').any(may_have))
     }
 
@@ -122,37 +122,4 @@ fn letters_of(option: &str) -> Option<&str> {
 
 fn cluster(choice: &str) -> Option<&str> {
     letters_of(choice).filter(|letters| letters.len() <= MAX_CLUSTER)
-}
-
-/// A shell text without its quoting, in which to look for a word before paying for the parser.
-pub struct Glance(String);
-
-impl Glance {
-    pub fn at(text: &str) -> Self {
-        let mut plain = text.replace("\\\n", "");
-        plain.retain(|c| !matches!(c, '"' | '\'' | '\\'));
-        plain.make_ascii_lowercase();
-        Self(plain)
-    }
-
-    pub fn text(&self) -> &str {
-        &self.0
-    }
-
-    pub fn has_program(&self, name: &str) -> bool {
-        let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let stands_alone = |(at, found): (usize, &str)| {
-            !self.0[..at].ends_with(is_in_word) && !self.0[at + found.len()..].starts_with(is_in_word)
-        };
-        self.has_pieces(name)
-            && (name.contains('*') || self.0.match_indices(&name.to_ascii_lowercase()).any(stands_alone))
-    }
-
-    fn has_pieces(&self, word: &str) -> bool {
-        if word.bytes().any(|b| b == b'*' || b.is_ascii_uppercase()) {
-            word.to_ascii_lowercase().split('*').all(|piece| self.0.contains(piece))
-        } else {
-            self.0.contains(word)
-        }
-    }
 }

@@ -9,8 +9,8 @@ mod writes;
 use std::collections::BTreeSet;
 
 pub use command::{Command, is_assignment};
+use hookhail_config::CommandPattern;
 use hookhail_config::data::{DANGEROUS_COMMANDS, PROGRAMS};
-use hookhail_config::{CommandPattern, Glance};
 pub use script::{Script, Shell};
 pub use writes::{Written, may_write};
 
@@ -26,27 +26,35 @@ pub fn marks(tool: &Tool) -> Vec<String> {
 }
 
 pub fn marks_in(shell: &Shell) -> Vec<&'static str> {
-    let glance = &shell.glance;
-    let suspects: Vec<_> = patterns().filter(|(_, pattern)| pattern.may_match(glance)).collect();
-    let may_run_download =
-        mentions(glance, "downloaders") && (mentions(glance, "shells") || mentions(glance, "interpreters"));
-    let may_run_sql = mentions(glance, "sql clients");
-    let may_write_device = glance.text().split("/dev/").skip(1).any(holds_data);
-    if suspects.is_empty() && !may_run_download && !may_run_sql && !may_write_device {
-        return Vec::new();
-    }
-    let script = shell.script();
+    if may_have_marks(shell) { marks_of(shell.script()) } else { Vec::new() }
+}
+
+/// False only if `marks_of` can find no mark in the text.
+fn may_have_marks(shell: &Shell) -> bool {
+    let prefilter = &shell.prefilter;
+    let mentions = |kind| PROGRAMS.section(kind).words().any(|program| prefilter.may_have_program(program));
+    patterns().any(|(_, pattern)| pattern.may_match(prefilter))
+        || (mentions("downloaders") && (mentions("shells") || mentions("interpreters")))
+        || mentions("sql clients")
+        || prefilter.may_have_name_after("/dev/", holds_data)
+}
+
+/// The marks of a parsed text, in order and each once.
+pub fn marks_of(script: &Script) -> Vec<&'static str> {
+    let patterns: Vec<_> = patterns().collect();
     let mut marks = Vec::new();
     for command in &script.commands {
-        marks.extend(suspects.iter().filter(|(_, pattern)| command.fits(*pattern)).map(|(mark, _)| *mark));
-        if may_write_device && command.written().iter().any(is_device) {
+        for (mark, pattern) in &patterns {
+            if command.fits(*pattern) {
+                marks.push(*mark);
+            }
+        }
+        if command.written().iter().any(is_device) {
             marks.push("write to a device");
         }
     }
-    if may_run_sql {
-        marks.extend(sql::marks(script));
-    }
-    if may_run_download && runs_download(script) {
+    marks.extend(sql::marks(script));
+    if runs_download(script) {
         marks.push("download piped into a shell");
     }
     let mut seen = BTreeSet::new();
@@ -61,11 +69,6 @@ pub fn marks_in(shell: &Shell) -> Vec<&'static str> {
 pub fn patterns() -> impl Iterator<Item = (&'static str, CommandPattern<'static>)> {
     let sections = DANGEROUS_COMMANDS.sections();
     sections.flat_map(|section| section.lines().map(move |line| (section.heading, CommandPattern(line))))
-}
-
-/// Whether a program of this kind may be in the text.
-fn mentions(glance: &Glance, kind: &str) -> bool {
-    PROGRAMS.section(kind).words().any(|program| glance.has_program(program))
 }
 
 fn is_device(written: &Written) -> bool {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
-use hookhail_config::Glance;
+use hookhail_config::Prefilter;
 
 use super::command::{Command, Inner, OUTPUT, is_assignment};
 use super::syntax;
@@ -23,14 +23,14 @@ const KEYWORDS: &[&str] = &["if", "then", "elif", "else", "while", "until", "do"
 
 /// A Bash call's text. It is parsed only if someone asks for its script, and then once.
 pub struct Shell {
-    text: String,
-    pub glance: Glance,
+    pub(super) text: String,
+    pub prefilter: Prefilter,
     script: OnceCell<Script>,
 }
 
 impl Shell {
     pub fn new(text: String) -> Self {
-        Self { glance: Glance::at(&text), text, script: OnceCell::new() }
+        Self { prefilter: Prefilter::new(&text), text, script: OnceCell::new() }
     }
 
     pub fn of(tool: &Tool) -> Option<Self> {

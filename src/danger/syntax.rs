@@ -11,7 +11,7 @@ use super::command::{Command, OUTPUT};
 use super::script::Script;
 
 /// Recovery from syntax errors is not linear, and a hook that runs out of time refuses nothing.
-const PARSER_PATIENCE: Duration = Duration::from_secs(2);
+const PARSER_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Adds the commands of `text` to `script`, and says whether its syntax was understood.
 pub(super) fn read(script: &mut Script, text: &str, dir: Rc<Path>) -> bool {
@@ -19,7 +19,7 @@ pub(super) fn read(script: &mut Script, text: &str, dir: Rc<Path>) -> bool {
         script.is_whole = false;
         return false;
     };
-    let root = Visit { node: tree.root_node(), stream: None, scope: 0, redirects: Vec::new() };
+    let root = PendingNode { node: tree.root_node(), stream: None, scope: 0, redirects: Vec::new() };
     let mut walk = Walk { script, text, dirs: vec![dir], pending: vec![root] };
     while let Some(visit) = walk.pending.pop().filter(|_| walk.script.is_whole) {
         walk.visit(visit);
@@ -34,12 +34,12 @@ fn parse(text: &str, started: Instant) -> Option<Tree> {
     // shell gives them no meaning, and words are taken from `text` by their offsets.
     let ascii: Vec<u8> =
         text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
-    let mut gives_up = |_: &ParseState| started.elapsed() > PARSER_PATIENCE;
+    let mut gives_up = |_: &ParseState| started.elapsed() > PARSER_TIMEOUT;
     let options = ParseOptions::new().progress_callback(&mut gives_up);
     parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))
 }
 
-struct Visit<'t> {
+struct PendingNode<'t> {
     node: Node<'t>,
     stream: Option<usize>,
     /// Which of `dirs` applies: each subshell has its own.
@@ -52,7 +52,7 @@ struct Walk<'a, 't> {
     script: &'a mut Script,
     text: &'a str,
     dirs: Vec<Rc<Path>>,
-    pending: Vec<Visit<'t>>,
+    pending: Vec<PendingNode<'t>>,
 }
 
 fn children(node: Node) -> Vec<Node> {
@@ -68,7 +68,7 @@ fn is_redirect(node: &Node) -> bool {
 }
 
 impl<'t> Walk<'_, 't> {
-    fn visit(&mut self, Visit { node, mut stream, mut scope, mut redirects }: Visit<'t>) {
+    fn visit(&mut self, PendingNode { node, mut stream, mut scope, mut redirects }: PendingNode<'t>) {
         let (own_redirects, parts): (Vec<_>, Vec<_>) = children(node).into_iter().partition(is_redirect);
         redirects.splice(..0, own_redirects);
         match node.kind() {
@@ -88,7 +88,7 @@ impl<'t> Walk<'_, 't> {
             matches!(node.kind(), "redirected_statement" | "list" | "pipeline" | "negated_command");
         match parts.split_last() {
             Some((last, before)) if hands_on => {
-                self.pending.push(Visit { node: *last, stream, scope, redirects });
+                self.pending.push(PendingNode { node: *last, stream, scope, redirects });
                 self.queue(before.into(), stream, scope);
             }
             _ if redirects.is_empty() => self.queue(parts, stream, scope),
@@ -102,7 +102,7 @@ impl<'t> Walk<'_, 't> {
     /// They are visited next, in their order.
     fn queue(&mut self, nodes: Vec<Node<'t>>, stream: Option<usize>, scope: usize) {
         let nodes = nodes.into_iter().rev().filter(|node| node.child_count() > 0);
-        self.pending.extend(nodes.map(|node| Visit { node, stream, scope, redirects: Vec::new() }));
+        self.pending.extend(nodes.map(|node| PendingNode { node, stream, scope, redirects: Vec::new() }));
     }
 
     /// Gives the command's stream.
@@ -153,8 +153,9 @@ impl<'t> Walk<'_, 't> {
 
     fn file_written(&self, redirect: Node, file: Node) -> Option<String> {
         let operator = self.text.get(redirect.start_byte()..file.start_byte())?;
-        let is_copy = operator.trim_end().ends_with('&') && file.kind() == "number";
-        (operator.contains('>') && !is_copy).then(|| self.unquoted(file))
+        let name = self.unquoted(file);
+        let is_copy = operator.trim_end().ends_with('&') && name.bytes().all(|byte| byte.is_ascii_digit());
+        (operator.contains('>') && !is_copy).then_some(name)
     }
 
     fn source(&self, node: Node) -> &str {
@@ -166,7 +167,10 @@ impl<'t> Walk<'_, 't> {
         let source = self.source(word);
         match word.kind() {
             "command_name" | "concatenation" => {
-                word.children(&mut word.walk()).map(|part| self.unquoted(part)).collect()
+                // Recovery from a syntax error can join what follows it to the word.
+                let mut cursor = word.walk();
+                let parts = word.children(&mut cursor).take_while(|part| !part.is_error());
+                parts.map(|part| self.unquoted(part)).collect()
             }
             "command_substitution" | "process_substitution" => OUTPUT.into(),
             "raw_string" | "ansi_c_string" => source.trim_start_matches('$').trim_matches('\'').into(),
@@ -177,7 +181,9 @@ impl<'t> Walk<'_, 't> {
                     text.extend([between(at, output.start_byte()), OUTPUT]);
                     at = output.end_byte();
                 }
-                text += between(at, word.end_byte().saturating_sub(1));
+                // After a syntax error the closing quote may be missing.
+                let rest = between(at, word.end_byte());
+                text += rest.strip_suffix('"').unwrap_or(rest);
                 unescaped(&text, |c| "\"\\$`".contains(c))
             }
             _ => unescaped(source, |_| true),

@@ -1,8 +1,9 @@
 //! The files that a command's own words say it will change.
 
+use hookhail_config::CommandPattern;
 use hookhail_config::data::PROGRAMS;
-use hookhail_config::{CommandPattern, Glance};
 
+use super::Shell;
 use super::command::{Command, has_letter, is_option};
 
 const WRITERS: [&str; 4] =
@@ -18,15 +19,20 @@ pub struct Written<'a> {
 }
 
 /// False only if no command in the text has anything `written` but `/dev/null`.
-pub fn may_write(glance: &Glance) -> bool {
-    let is_to_file = |after: &str| {
-        let is_copy = after.strip_prefix('&').is_some_and(|rest| rest.starts_with(['1', '2', '-']));
-        !is_copy && !after.trim_start().starts_with("/dev/null")
-    };
+pub fn may_write(shell: &Shell) -> bool {
     let mut writers = PROGRAMS.sections().filter(|section| WRITERS.contains(&section.heading));
-    glance.text().split('>').skip(1).any(is_to_file)
-        || glance.has_program("dd")
-        || writers.any(|section| section.words().any(|program| glance.has_program(program)))
+    shell.text.split('>').skip(1).any(may_name_file)
+        || shell.prefilter.may_have_program("dd")
+        || writers.any(|section| section.words().any(|program| shell.prefilter.may_have_program(program)))
+}
+
+/// For the text that follows a `>`. Only the plain forms, such as `>/dev/null` and `2>&1`, are ruled out.
+fn may_name_file(text: &str) -> bool {
+    let copy = ["&1", "&2"].iter().find_map(|copy| text.strip_prefix(copy));
+    let Some(rest) = copy.or_else(|| text.trim_start_matches(' ').strip_prefix("/dev/null")) else {
+        return true;
+    };
+    !rest.is_empty() && !rest.starts_with([' ', '\n', ';', '&', '|'])
 }
 
 impl Command {

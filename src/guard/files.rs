@@ -47,7 +47,7 @@ impl<'a> Disk<'a> {
     /// `None` if the command is past the limits.
     pub fn written_by(&self, shell: &Shell) -> Option<Vec<Touched>> {
         let mut touched = Vec::new();
-        if !danger::may_write(&shell.glance) {
+        if !danger::may_write(shell) {
             return Some(touched);
         }
         let script = Some(shell.script()).filter(|script| script.is_whole)?;

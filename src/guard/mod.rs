@@ -86,7 +86,7 @@ impl Call<'_> {
 
 fn offending_command(shell: &Shell, patterns: &[String]) -> Option<&'static str> {
     let patterns = patterns.iter().map(|text| CommandPattern(text));
-    let suspects: Vec<_> = patterns.filter(|pattern| pattern.may_match(&shell.glance)).collect();
+    let suspects: Vec<_> = patterns.filter(|pattern| pattern.may_match(&shell.prefilter)).collect();
     let script = (!suspects.is_empty()).then(|| shell.script())?;
     if script.commands.iter().any(|command| suspects.iter().any(|pattern| command.fits(*pattern))) {
         Some("")

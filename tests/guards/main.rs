@@ -7,6 +7,7 @@ mod allow;
 mod commands;
 mod files;
 mod marks;
+mod prefilter;
 mod reports;
 mod stats;
 

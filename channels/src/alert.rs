@@ -167,7 +167,10 @@ impl Alert {
 
     /// `took 2m · shop-3c · laptop`. The title has the project and branch, unless a route replaced it.
     pub fn footer(&self) -> String {
-        let place = Some(self.origin.place()).filter(|place| !self.title.contains(place)).unwrap_or_default();
+        let mut place = self.origin.place();
+        if self.title.contains(&place) {
+            place.clear();
+        }
         let origin = [place.as_str(), &self.origin.session, &self.origin.host];
         crate::text::join(self.notes.iter().map(String::as_str).chain(origin), " · ")
     }

@@ -62,7 +62,7 @@ pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failur
 }
 
 /// For a service where only a real message tests the credential: whether its server answers at all.
-pub(crate) async fn reach(url: &Url, http: &Http) -> Result<Checked, Failure> {
+pub(crate) async fn probe(url: &Url, http: &Http) -> Result<Checked, Failure> {
     // Only the root is asked, as some endpoints act on any request.
     let mut root = url.clone();
     root.set_path("/");
@@ -110,9 +110,9 @@ impl Response {
         }
     }
 
-    /// `field`, where a service proves its success by naming what it made.
-    pub fn proof(&self, pointer: &str) -> Option<String> {
-        self.field(pointer).filter(|_| self.is_success())
+    /// The id of what the service made, if the request succeeded. A login page can answer 200 too, but has none.
+    pub fn created_id(&self, pointer: &str) -> Option<String> {
+        if self.is_success() { self.field(pointer) } else { None }
     }
 
     /// Prefers the delay that a service states in its body, in units of `seconds`, to the header's.

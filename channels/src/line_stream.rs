@@ -35,12 +35,12 @@ impl LineStream {
     /// The lines that the next piece of the answer completes. Safe to cancel.
     pub async fn lines(&mut self) -> Result<Vec<String>, Failure> {
         let piece = self.response.chunk().await.map_err(transport_failure)?;
-        let Some(piece) = piece.filter(|_| self.unfinished.len() <= MAX_LINE_BYTES) else {
-            return Err(Failure::temporary(
-                "the stream of answers broke off",
-                "Check any proxy if this lasts",
-            ));
-        };
+        let broken =
+            || Failure::temporary("the stream of answers broke off", "Check any proxy if this lasts");
+        let Some(piece) = piece else { return Err(broken()) };
+        if self.unfinished.len() > MAX_LINE_BYTES {
+            return Err(broken());
+        }
         self.unfinished.extend_from_slice(&piece);
         let end = self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
         let finished: Vec<u8> = self.unfinished.drain(..end).collect();

@@ -82,8 +82,8 @@ impl Spec {
         }
     }
 
-    /// A program reads it, so each alert comes by itself and whole. The room is more than any event
-    /// can hold, yet safe to do sums with.
+    /// A program reads it, so each alert comes by itself and whole. The room is larger than any event, but
+    /// small enough that adding to it cannot overflow.
     pub(crate) const fn for_programs(self) -> Self {
         Self { folds: false, body_room: 1 << 29, ..self }
     }

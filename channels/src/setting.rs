@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Alert, Secret, SecretUrl};
+use crate::{Secret, SecretUrl};
 
 /// A service's base address. It may lack a scheme, and may have a sub-path.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -117,11 +117,7 @@ impl JsonSchema for Id {
 pub(crate) struct Handle(String);
 
 impl Handle {
-    /// The name without its `@`, if there is one and `alert` calls for a mention.
-    pub fn to_ping<'a>(handle: Option<&'a Self>, alert: &Alert) -> Option<&'a str> {
-        handle.filter(|_| alert.calls_for_mention()).map(|handle| handle.0.as_str())
-    }
-
+    /// The name without its `@`.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -28,12 +28,12 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         ui::say("No session needs you.");
         return Ok(true);
     };
-    let visit = focus::visit(&live.session);
+    let report = focus::switch_to(&live.session);
     let title = one_line(&join([live.session.origin.place().as_str(), &live.name], " · "));
     ui::say(join([ui::strong(&title).as_str(), &one_line(&live.what)], ": "));
-    visit.steps.iter().for_each(|step| ui::say(format!("  {}", ui::good(&one_line(step)))));
-    visit.obstacles.iter().for_each(|obstacle| ui::error(&one_line(&format!("{obstacle:#}."))));
-    Ok(!visit.steps.is_empty())
+    report.steps.iter().for_each(|step| ui::say(format!("  {}", ui::good(&one_line(step)))));
+    report.errors.iter().for_each(|error| ui::error(&one_line(&format!("{error:#}."))));
+    Ok(!report.steps.is_empty())
 }
 
 /// The most exact kind of match wins, and within it the session that needs the user most.

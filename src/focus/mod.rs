@@ -5,13 +5,14 @@ mod pane;
 mod presence;
 mod processes;
 mod program;
-mod seat;
+mod switch;
+mod terminal_process;
 mod terminals;
-mod visit;
 
 pub use pane::Pane;
 pub use presence::is_watched;
-pub use visit::{Visit, go_to, visit};
+pub use switch::{Report, go_to, switch_to};
 
-/// How many multiplexers deep a session is followed. It also ends a loop of clients in their own panes.
+/// How many multiplexers deep a session is followed. This also stops the search when a client runs in a
+/// pane of its own server.
 const MAX_NESTING: usize = 3;

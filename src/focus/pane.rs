@@ -22,10 +22,17 @@ impl Pane {
     }
 
     pub(super) fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
-        let terminals = TERMINALS.iter().filter(|terminal| terminal.mark.is_in(&variable));
+        let terminals = TERMINALS.iter().filter(|terminal| terminal.marker.is_in(&variable));
         let names = terminals.flat_map(Terminal::variables).chain(desktops::VARIABLES);
-        let values = names.filter_map(|name| Some((name.to_owned(), variable(name)?)));
-        Self(values.filter(|(_, value)| value.len() <= MAX_VALUE_BYTES).collect())
+        let mut values = BTreeMap::new();
+        for name in names {
+            if let Some(value) = variable(name)
+                && value.len() <= MAX_VALUE_BYTES
+            {
+                values.insert(name.to_owned(), value);
+            }
+        }
+        Self(values)
     }
 
     /// A short name for the pane, such as `tmux %3`, for a session that has no name of its own.
@@ -34,9 +41,9 @@ impl Pane {
         Some(one_line(&format!("{} {}", terminal.name, (terminal.place)(self)?)))
     }
 
-    /// Every terminal that has left its mark. Marks are inherited, so all but one are of outer terminals.
+    /// Every terminal whose marker is set. Variables are inherited, so all but one are outer terminals.
     pub(super) fn terminals(&self) -> impl Iterator<Item = &'static Terminal> {
-        TERMINALS.iter().filter(|terminal| terminal.mark.is_in(|name| self.get(name).map(String::from)))
+        TERMINALS.iter().filter(|terminal| terminal.marker.is_in(|name| self.get(name).map(String::from)))
     }
 
     pub(super) fn without(&self, terminal: &Terminal) -> Self {

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::program::Deadline;
-use super::seat::Seat;
+use super::terminal_process::TerminalProcess;
 use super::terminals::Control;
 use super::{MAX_NESTING, desktops};
 use crate::clock::{self, Millis, SECOND};
@@ -13,49 +13,56 @@ use crate::session::Session;
 
 const ACTIVE_FOR: Millis = 15 * SECOND;
 /// A desktop alert waits for the answer, and is due within a second.
-const PATIENCE: Duration = Duration::from_millis(800);
+const TIMEOUT: Duration = Duration::from_millis(800);
 
-/// What is known of a seat's focus.
+/// What a multiplexer knows about one of its clients.
 #[derive(Clone, Copy, Default)]
-struct Sight {
+struct ClientState {
     focused: Option<bool>,
-    /// The last input that a multiplexer had from the client.
     input_at: Option<Millis>,
 }
 
 /// Whether that very pane is known to have the focus, and the user is active. It may block for a moment.
 pub fn is_watched(session: &Session, now: Millis) -> bool {
-    session.pane.terminals().next().is_some()
-        && session.origin.host == platform::host_name()
-        && watching(&Seat::of(session, Deadline::after(PATIENCE)), Sight::default(), MAX_NESTING, now)
+    if session.pane.terminals().next().is_none() || session.origin.host != platform::host_name() {
+        return false;
+    }
+    let process = TerminalProcess::of(session, Deadline::after(TIMEOUT));
+    is_in_view(&process, ClientState::default(), MAX_NESTING, now)
 }
 
-/// `inner` is what the multiplexer, whose client this seat is, knows of it.
-fn watching(seat: &Seat, inner: Sight, depth: usize, now: Millis) -> bool {
-    // An editor's built-in terminal has the variables of the pane around it, and may be hidden there.
-    let terminal = seat.terminal().filter(|terminal| seat.host().is_none_or(|host| terminal.is(host)));
-    let window_has_focus = || desktops::has_focus(seat);
+/// If `process` is a multiplexer's client, `client` is what that multiplexer knows about it.
+fn is_in_view(process: &TerminalProcess, client: ClientState, depth: usize, now: Millis) -> bool {
+    // An editor's built-in terminal inherits the variables of the pane around it, but may be hidden there.
+    // So a terminal counts only if it is also the program that provides the terminal device.
+    let terminal = process.terminal().filter(|terminal| process.host().is_none_or(|host| terminal.is(host)));
     let focused = match terminal.map(|terminal| &terminal.control) {
         Some(Control::Multiplexer(multiplexer)) => {
-            return depth > 0
-                && multiplexer.viewers(seat).unwrap_or_default().iter().any(|viewer| {
-                    let sight = Sight { focused: viewer.focused, input_at: viewer.input_at };
-                    sight.focused != Some(false) && watching(&viewer.seat, sight, depth - 1, now)
-                });
+            if depth == 0 {
+                return false;
+            }
+            return multiplexer.viewers(process).unwrap_or_default().iter().any(|viewer| {
+                let state = ClientState { focused: viewer.focused, input_at: viewer.input_at };
+                state.focused != Some(false) && is_in_view(&viewer.process, state, depth - 1, now)
+            });
         }
-        Some(Control::Panes(panes)) => match panes.is_current(seat) {
-            Some(true) if panes.knows_window_focus() => Some(true),
-            Some(true) => window_has_focus(),
-            other => other,
+        Some(Control::Panes(panes)) => match panes.is_current(process) {
+            Some(true) if !panes.knows_window_focus() => desktops::has_focus(process),
+            known => known,
         },
-        Some(Control::WholeWindow) if seat.host().is_some() => window_has_focus(),
-        // The window may show another tab, so it can only speak against the focus.
-        _ => inner.focused.and_then(|_| window_has_focus()).filter(|focused| !focused),
+        Some(Control::WholeWindow) if process.host().is_some() => desktops::has_focus(process),
+        // A window that has the focus may show another tab, so only a window without it proves anything.
+        _ if client.focused.is_some() && desktops::has_focus(process) == Some(false) => Some(false),
+        _ => None,
     };
-    let typed_at = || platform::terminal_input_at(seat.lineage.first()?.pid).map(clock::millis);
-    let touched_at = || Some(now.saturating_sub(desktops::idle_for(seat)?));
-    focused.or(inner.focused) == Some(true)
-        && (is_recent(inner.input_at, now) || is_recent(typed_at(), now) || is_recent(touched_at(), now))
+    focused.or(client.focused) == Some(true) && is_user_active(process, client, now)
+}
+
+/// Asks the cheapest sources first.
+fn is_user_active(process: &TerminalProcess, client: ClientState, now: Millis) -> bool {
+    let typed_at = || platform::terminal_input_at(process.ancestry.first()?.pid).map(clock::millis);
+    let touched_at = || Some(now.saturating_sub(desktops::idle_for(process)?));
+    is_recent(client.input_at, now) || is_recent(typed_at(), now) || is_recent(touched_at(), now)
 }
 
 fn is_recent(input_at: Option<Millis>, now: Millis) -> bool {

@@ -7,13 +7,13 @@ use anyhow::{Context, Result, bail};
 use hookhail_channels::program::{self, Error};
 use hookhail_channels::text::{Limit, cut, one_line};
 
-/// When all the work of one visit or one look must be over.
+/// When all the work of one switch, or of one check of the focus, must be over.
 #[derive(Clone, Copy)]
 pub struct Deadline(Instant);
 
 impl Deadline {
-    pub fn after(patience: Duration) -> Self {
-        Self(Instant::now() + patience)
+    pub fn after(timeout: Duration) -> Self {
+        Self(Instant::now() + timeout)
     }
 
     pub fn left(self) -> Duration {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::http::{Refusal, Response, exchange};
 use crate::registry::Backend;
-use crate::render::{markdown, present};
+use crate::render::{markdown, mention_for, present};
 use crate::setting::Id;
 use crate::text::{Limit, join};
 use crate::{Alert, Channel, Checked, EnvName, Failure, Http, Receipt, SecretUrl, Spec, Withdraw};
@@ -80,13 +80,13 @@ impl TryFrom<Id> for Mention {
 impl Discord {
     /// The title goes in `content`, which is what a phone previews, and the rest in an embed.
     fn message(&self, alert: &Alert, outcome: Option<&str>) -> Value {
-        let (look, texts) = present(alert, outcome);
-        let mention = self.mention.as_ref().filter(|_| alert.calls_for_mention() && outcome.is_none());
-        let title = format!("{} **{}**", look.emoji, markdown::escape_with_mentions(&texts.title));
+        let (style, texts) = present(alert, outcome);
+        let mention = mention_for(self.mention.as_ref(), alert, outcome);
+        let title = format!("{} **{}**", style.emoji, markdown::escape_with_mentions(&texts.title));
         let (code, body) = texts.share(Limit::Chars(4080), 1000, markdown::escape_code, markdown::escape);
         let description = join([markdown::fence(&code).as_str(), &body], "\n");
 
-        let mut embed = json!({ "color": look.colour });
+        let mut embed = json!({ "color": style.colour });
         if !description.is_empty() {
             embed["description"] = description.into();
         }
@@ -96,7 +96,7 @@ impl Discord {
         let has_text = embed.get("description").or(embed.get("footer")).is_some();
         json!({
             "content": join([title.as_str(), mention.map_or("", |mention| &mention.text)], " "),
-            "embeds": Vec::from_iter(has_text.then_some(embed)),
+            "embeds": if has_text { vec![embed] } else { Vec::new() },
             "allowed_mentions": mention.map_or(json!({ "parse": [] }), |mention| mention.allowed.clone()),
         })
     }
@@ -118,7 +118,7 @@ async fn call(request: RequestBuilder) -> Result<Response, Failure> {
 /// The id of the message or webhook that a good answer describes.
 fn id_in(response: &Response) -> Result<String, Failure> {
     let code = || response.field("/code").unwrap_or_default();
-    response.proof("/id").ok_or_else(|| response.explain(&code(), REFUSALS))
+    response.created_id("/id").ok_or_else(|| response.explain(&code(), REFUSALS))
 }
 
 impl Backend for Discord {}

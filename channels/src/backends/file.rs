@@ -44,7 +44,8 @@ impl Backend for File {
 
 impl File {
     fn open(&self) -> io::Result<fs::File> {
-        let (mut options, mut folders) = (fs::File::options(), DirBuilder::new());
+        let mut options = fs::File::options();
+        let mut folders = DirBuilder::new();
         options.create(true).append(true);
         #[cfg(unix)]
         {
@@ -58,7 +59,8 @@ impl File {
             }
             (opened, _) => opened,
         }?;
-        // A pipe takes long lines in pieces, and /dev/stdout is where the hook talks to Claude Code.
+        // Only a regular file will do. A pipe could mix the lines of two hooks, and /dev/stdout would spoil the
+        // hook's reply to Claude Code.
         if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
     }
 }

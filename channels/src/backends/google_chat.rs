@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::http::{Refusal, exchange, reach};
+use crate::http::{Refusal, exchange, probe};
 use crate::registry::Backend;
-use crate::render::{ZERO_WIDTH_SPACE, escape_html, present, wrap};
+use crate::render::{ZERO_WIDTH_SPACE, escape_html, mention_for, present, wrap};
 use crate::setting::Handle;
 use crate::text::Limit;
 use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
@@ -42,14 +42,15 @@ fn literal(title: &str) -> String {
 impl GoogleChat {
     /// The title goes in `text`, for the preview, and the rest in a card, whose HTML can be escaped.
     fn message(&self, alert: &Alert) -> Value {
-        let (look, texts) = present(alert, None);
-        let ping = wrap(" <users/", Handle::to_ping(self.mention.as_ref(), alert).unwrap_or_default(), ">");
+        let (style, texts) = present(alert, None);
+        let ping =
+            wrap(" <users/", mention_for(self.mention.as_ref(), alert, None).map_or("", Handle::as_str), ">");
         let (code, body) = texts.share(Limit::Bytes(12_000), 2000, escape_html, escape_html);
         let footer = wrap("<font color=\"#8B8D98\">", &escape_html(&texts.footer), "</font>");
         let paragraphs =
             [wrap("<b>", &code, "</b>"), body, footer].into_iter().filter(|text| !text.is_empty());
         let widgets = Vec::from_iter(paragraphs.map(|text| json!({ "textParagraph": { "text": text } })));
-        let mut message = json!({ "text": format!("{} {}{ping}", look.emoji, literal(&texts.title)) });
+        let mut message = json!({ "text": format!("{} {}{ping}", style.emoji, literal(&texts.title)) });
         if !widgets.is_empty() {
             message["cardsV2"] =
                 json!([{ "cardId": "alert", "card": { "sections": [{ "widgets": widgets }] } }]);
@@ -75,10 +76,10 @@ impl Channel for GoogleChat {
         let request = http.post(self.url.expose().clone())?.query(&[("requestId", &alert.id)]);
         let response = exchange(request.json(&self.message(alert))).await?;
         let code = || response.field("/error/status").unwrap_or_default();
-        response.proof("/name").map(Receipt::of).ok_or_else(|| response.explain(&code(), REFUSALS))
+        response.created_id("/name").map(Receipt::of).ok_or_else(|| response.explain(&code(), REFUSALS))
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        reach(self.url.expose(), http).await
+        probe(self.url.expose(), http).await
     }
 }

@@ -72,7 +72,7 @@ impl Channel for Gotify {
         let text = texts.plain(Limit::Chars(4500), 1000);
         let response =
             self.post(&json!({ "title": texts.title, "message": text, "priority": priority }), http).await?;
-        response.proof("/id").map(Receipt::of).ok_or_else(|| failure(&response))
+        response.created_id("/id").map(Receipt::of).ok_or_else(|| failure(&response))
     }
 
     /// An application's token can only post. The server checks it before it refuses an empty message.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::http::{Refusal, Response, exchange};
 use crate::registry::Backend;
-use crate::render::{escape_html, present, wrap};
+use crate::render::{escape_html, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, escape_markup, join};
 use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, Withdraw};
@@ -64,12 +64,12 @@ impl Matrix {
     async fn put(&self, transaction: &str, content: &Value, http: &Http) -> Result<String, Failure> {
         let request = self.request(Method::PUT, &["send", "m.room.message", transaction], http)?;
         let response = call(request.json(content)).await?;
-        response.proof("/event_id").ok_or_else(|| response.failure(""))
+        response.created_id("/event_id").ok_or_else(|| response.failure(""))
     }
 
     fn content(&self, alert: &Alert, outcome: Option<&str>) -> Value {
-        let (look, texts) = present(alert, outcome);
-        let ping = Handle::to_ping(self.mention.as_ref(), alert).filter(|_| outcome.is_none());
+        let (style, texts) = present(alert, outcome);
+        let ping = mention_for(self.mention.as_ref(), alert, outcome).map(Handle::as_str);
         let ping = ping.map(|name| format!("@{name}")).unwrap_or_default();
         // Naming the mentions, even as none, stops names in the text from pinging.
         let mentions = match ping.as_str() {
@@ -81,7 +81,7 @@ impl Matrix {
         let plain = texts.plain(Limit::Bytes(8000), 3000);
         let (code, body) = texts.share(Limit::Bytes(16_000), 3000, escape_markup, escape_html);
         let html = [
-            format!("<p>{} <b>{}</b>{}</p>", look.emoji, escape_html(&texts.title), wrap(" ", &ping, "")),
+            format!("<p>{} <b>{}</b>{}</p>", style.emoji, escape_html(&texts.title), wrap(" ", &ping, "")),
             wrap("<pre><code>", &code, "</code></pre>"),
             wrap("<p>", &body, "</p>"),
             wrap("<p><sub>", &escape_html(&texts.footer), "</sub></p>"),

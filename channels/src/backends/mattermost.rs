@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::http::{exchange, reach};
+use crate::http::{exchange, probe};
 use crate::registry::Backend;
 use crate::render::markdown::{escape_code, escape_with_mentions, fence};
-use crate::render::{present, wrap};
+use crate::render::{mention_for, present, wrap};
 use crate::setting::Handle;
 use crate::text::{Limit, join};
 use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
@@ -33,9 +33,9 @@ struct Mattermost {
 
 impl Mattermost {
     fn text(&self, alert: &Alert) -> String {
-        let (look, texts) = present(alert, None);
-        let ping = wrap(" @", Handle::to_ping(self.mention.as_ref(), alert).unwrap_or_default(), "");
-        let title = format!("{} **{}**{ping}", look.emoji, escape_with_mentions(&texts.title));
+        let (style, texts) = present(alert, None);
+        let ping = wrap(" @", mention_for(self.mention.as_ref(), alert, None).map_or("", Handle::as_str), "");
+        let title = format!("{} **{}**{ping}", style.emoji, escape_with_mentions(&texts.title));
         let (code, body) = texts.share(Limit::Chars(6000), 2000, escape_code, escape_with_mentions);
         let footer = wrap("*", &escape_with_mentions(&texts.footer), "*");
         join([title.as_str(), &fence(&code), &body, &footer], "\n\n")
@@ -70,6 +70,6 @@ impl Channel for Mattermost {
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        reach(self.url.expose(), http).await
+        probe(self.url.expose(), http).await
     }
 }

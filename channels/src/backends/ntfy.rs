@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::http::{Refusal, Response, exchange};
 use crate::line_stream::LineStream;
 use crate::registry::Backend;
-use crate::render::{Look, Texts};
+use crate::render::{Style, Texts};
 use crate::setting::{Id, Server, is_maskable};
 use crate::text::{Limit, cut, join, one_line};
 use crate::{
@@ -140,7 +140,7 @@ impl Ntfy {
     async fn publish(&self, mut message: Value, http: &Http) -> Result<(), Failure> {
         message["topic"] = self.topic.expose().into();
         let response = exchange(self.request(Method::POST, &[""], http)?.json(&message)).await?;
-        response.proof("/id").map(drop).ok_or_else(|| failure(&response))
+        response.created_id("/id").map(drop).ok_or_else(|| failure(&response))
     }
 
     /// What makes buttons unsafe or useless on this server as it is set up now.
@@ -190,15 +190,18 @@ impl Ntfy {
         (buttons.collect(), note.into())
     }
 
-    /// Whether another notice of a refused answer may go out. The count outlives this value.
+    /// Whether another notice of a refused answer may go out. The count is kept for the whole process,
+    /// because each job opens its channel anew.
     fn may_send_notice(&self) -> bool {
         static SENT: Mutex<BTreeMap<Url, Vec<Instant>>> = Mutex::new(BTreeMap::new());
         let mut sent = SENT.lock().unwrap_or_else(PoisonError::into_inner);
         let times = sent.entry(self.public_url(&[self.topic.expose()])).or_default();
         times.retain(|time| time.elapsed() < Duration::from_secs(3600));
-        let may = times.len() < NOTICES_PER_HOUR;
-        times.extend(may.then(Instant::now));
-        may
+        if times.len() >= NOTICES_PER_HOUR {
+            return false;
+        }
+        times.push(Instant::now());
+        true
     }
 }
 
@@ -262,7 +265,7 @@ impl Channel for Ntfy {
             // Phones' push services cut at 4,000 bytes, metadata included.
             "message": texts.plain(Limit::Bytes(3000), 750),
             "priority": priority(alert),
-            "tags": [Look::of(alert).emoji_name],
+            "tags": [Style::of(alert).emoji_name],
             "sequence_id": alert.id,
         });
         if let Some(offer) = alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown()) {
@@ -337,8 +340,10 @@ impl Listen for Ntfy {
                 read_line(&line, &mut poll);
             }
         }
-        *self.replies.lock().unwrap_or_else(PoisonError::into_inner) =
-            is_alive.then(|| (poll.cursor.clone(), stream));
+        if is_alive {
+            *self.replies.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some((poll.cursor.clone(), stream));
+        }
         Ok(poll)
     }
 

@@ -54,7 +54,7 @@ impl Pushover {
         form.extend(self.device.iter().map(|device| ("device", device.as_str())));
         form.extend(fields);
         let response = exchange(http.post(self.server.join(path))?.form(&form)).await?;
-        if response.proof("/status").as_deref() == Some("1") { Ok(()) } else { Err(failure(&response)) }
+        if response.created_id("/status").as_deref() == Some("1") { Ok(()) } else { Err(failure(&response)) }
     }
 }
 

@@ -78,7 +78,7 @@ fn error_in(response: &Response) -> String {
 }
 
 /// Slack's failures come with status 200.
-fn verdict(response: &Response) -> Result<(), Failure> {
+fn ensure_ok(response: &Response) -> Result<(), Failure> {
     match error_in(response).as_str() {
         _ if response.is_success() && response.json()["ok"] == true => Ok(()),
         "" => Err(response.failure("")),
@@ -111,14 +111,14 @@ impl Channel for SlackBot {
         if THREAD_IS_GONE.contains(&error_in(&response).as_str()) && thread.take().is_some() {
             response = self.post(alert, None, http).await?;
         }
-        verdict(&response)?;
+        ensure_ok(&response)?;
         // An edit needs the channel as Slack names it, which for a direct message is not the member ID.
         let [channel, stamp] = ["/channel", "/ts"].map(|pointer| response.field(pointer).unwrap_or_default());
         Ok(Receipt { thread: thread.or(response.field("/ts")), ..Receipt::of(format!("{channel}/{stamp}")) })
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        verdict(&self.call("auth.test", &json!({}), http).await?).map(|()| Checked::Credential)
+        ensure_ok(&self.call("auth.test", &json!({}), http).await?).map(|()| Checked::Credential)
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
@@ -146,7 +146,7 @@ impl Withdraw for SlackBot {
             {
                 Ok(())
             }
-            response => verdict(&response),
+            response => ensure_ok(&response),
         }
     }
 }

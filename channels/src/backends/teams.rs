@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::http::{exchange, reach};
+use crate::http::{exchange, probe};
 use crate::registry::Backend;
-use crate::render::{ZERO_WIDTH_SPACE, present};
+use crate::render::{ZERO_WIDTH_SPACE, mention_for, present};
 use crate::setting::Handle;
 use crate::text::Limit;
 use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
@@ -37,12 +37,12 @@ fn escape(text: &str) -> String {
 
 impl Teams {
     fn card(&self, alert: &Alert) -> Value {
-        let (look, texts) = present(alert, None);
+        let (style, texts) = present(alert, None);
         // At three bytes a character, this keeps the card under the 21 KB that flows have been seen to take.
         let (code, body) = texts.share(Limit::Chars(5000), 1000, escape, escape);
         let runs = [
             (
-                format!("{} {}", look.emoji, escape(&texts.title)),
+                format!("{} {}", style.emoji, escape(&texts.title)),
                 json!({ "weight": "Bolder", "size": "Medium" }),
             ),
             (code, json!({ "fontType": "Monospace" })),
@@ -55,7 +55,7 @@ impl Teams {
             json!({ "type": "RichTextBlock", "inlines": [run] })
         });
         let (mut blocks, mut entities) = (Vec::from_iter(blocks), Vec::new());
-        if let Some(name) = Handle::to_ping(self.mention.as_ref(), alert) {
+        if let Some(name) = mention_for(self.mention.as_ref(), alert, None).map(Handle::as_str) {
             let text = format!("<at>{name}</at>");
             blocks.insert(1, json!({ "type": "TextBlock", "text": text }));
             entities
@@ -92,6 +92,6 @@ impl Channel for Teams {
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        reach(self.url.expose(), http).await
+        probe(self.url.expose(), http).await
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::http::{Response, TIMEOUT, exchange};
 use crate::registry::Backend;
-use crate::render::{disarm_mentions, present, wrap};
+use crate::render::{disarm_mentions, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, cut, escape_markup, join, one_line};
 use crate::{
@@ -111,14 +111,14 @@ impl Telegram {
     }
 
     fn message(&self, alert: &Alert, outcome: Option<&str>) -> Value {
-        let (look, texts) = present(alert, outcome);
+        let (style, texts) = present(alert, outcome);
         let prose = |text: &str| disarm_mentions(&escape_markup(text));
-        let ping = Handle::to_ping(self.mention.as_ref(), alert).filter(|_| outcome.is_none());
+        let ping = mention_for(self.mention.as_ref(), alert, outcome).map(Handle::as_str);
         let ping = ping.map(|name| match name.parse::<u64>() {
             Ok(id) => format!(" <a href=\"tg://user?id={id}\">for you</a>"),
             Err(_) => format!(" @{}", cut(name, Limit::Bytes(32))),
         });
-        let title = format!("{} <b>{}</b>{}", look.emoji, prose(&texts.title), ping.unwrap_or_default());
+        let title = format!("{} <b>{}</b>{}", style.emoji, prose(&texts.title), ping.unwrap_or_default());
         // The limit of 4,096 counts what is shown, so a request's escapes cost nothing.
         let (code, body) = match self.offer(alert) {
             Some(offer) => (escape_markup(&offer.request), String::new()),
@@ -134,7 +134,7 @@ impl Telegram {
     }
 
     /// The answer in a button press, if the right person made it. Anyone else is told so.
-    async fn vet(&self, press: &Value, http: &Http) -> Option<Answer> {
+    async fn verified_answer(&self, press: &Value, http: &Http) -> Option<Answer> {
         let from = press["from"]["id"].as_u64()?;
         let answer = Answer {
             token: press["data"].as_str()?.into(),
@@ -265,7 +265,7 @@ impl Listen for Telegram {
             if let Some(id) = update["update_id"].as_i64() {
                 poll.cursor = id.saturating_add(1).to_string();
             }
-            poll.answers.extend(self.vet(&update["callback_query"], http).await);
+            poll.answers.extend(self.verified_answer(&update["callback_query"], http).await);
         }
         Ok(poll)
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::http::{exchange, reach};
+use crate::http::{exchange, probe};
 use crate::registry::Backend;
 use crate::render::Escape;
 use crate::render::record::Record;
@@ -151,7 +151,7 @@ impl Channel for Webhook {
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        reach(self.url.expose(), http).await
+        probe(self.url.expose(), http).await
     }
 }
 

@@ -21,18 +21,18 @@ const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
 const BUS: &str = "org.freedesktop.DBus";
 const BUS_PATH: &str = "/org/freedesktop/DBus";
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const SOUNDS: [&str; 3] = ["complete", "message-new-instant", "dialog-warning"];
 /// Each handle is a connection, and a bus allows a user only so many.
 const MAX_HANDLES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Daemon {
-    on_screen: Mutex<VecDeque<OnScreen>>,
+    on_screen: Mutex<VecDeque<Shown>>,
 }
 
 /// A notification that this value sent.
-struct OnScreen {
+struct Shown {
     name: String,
     /// Clicks go only to the connection that sent it, and GNOME lets only that one close it.
     handle: Arc<NotificationHandle>,
@@ -41,10 +41,11 @@ struct OnScreen {
     listener: AbortHandle,
 }
 
-impl OnScreen {
+impl Shown {
     /// Listens from now on, because a click that comes while nobody listens is lost.
     fn watch(name: String, handle: NotificationHandle) -> Self {
-        let (handle, (report, clicked)) = (Arc::new(handle), watch::channel(false));
+        let handle = Arc::new(handle);
+        let (report, clicked) = watch::channel(false);
         let listening = handle.clone();
         let listener = tokio::spawn(async move {
             let note = |response: &NotificationResponse| {
@@ -56,18 +57,18 @@ impl OnScreen {
     }
 }
 
-impl Drop for OnScreen {
+impl Drop for Shown {
     fn drop(&mut self) {
         self.listener.abort();
     }
 }
 
 impl Daemon {
-    fn on_screen(&self) -> MutexGuard<'_, VecDeque<OnScreen>> {
+    fn on_screen(&self) -> MutexGuard<'_, VecDeque<Shown>> {
         self.on_screen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn find<T>(&self, shown: &str, part: fn(&OnScreen) -> T) -> Option<T> {
+    fn find<T>(&self, shown: &str, part: fn(&Shown) -> T) -> Option<T> {
         self.on_screen().iter().find(|sent| sent.name == shown).map(part)
     }
 
@@ -118,9 +119,9 @@ fn no_daemon(error: impl Display) -> Failure {
     Failure::rejected(format!("no notification daemon took the alert ({error})"), cure)
 }
 
-async fn patiently<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+async fn with_timeout<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let frozen = || Failure::rejected("the notification daemon does not answer", "Restart it");
-    timeout(PATIENCE, work).await.unwrap_or_else(|_| Err(frozen()))
+    timeout(TIMEOUT, work).await.unwrap_or_else(|_| Err(frozen()))
 }
 
 fn notification(alert: &Alert, has_markup: bool) -> Notification {
@@ -169,25 +170,24 @@ fn play(name: &str) {
 #[async_trait]
 impl Notifier for Daemon {
     async fn show(&self, alert: &Alert, sound: &Sound) -> Result<String, Failure> {
-        patiently(async {
+        with_timeout(async {
             let bus = Bus::connect().await?;
             let capabilities = bus.capabilities().await?;
             let can = |what: &str| capabilities.iter().any(|capability| capability == what);
             let sound = sound.name(alert, SOUNDS);
-            let own_sound = sound.filter(|_| !can("sound"));
-            let is_paused = own_sound.is_some() && bus.is_paused().await;
+            let plays_itself = sound.is_some() && !can("sound") && !bus.is_paused().await;
             let run = bus.daemon_run().await.map_err(no_daemon)?;
 
             let mut notification = notification(alert, can("body-markup"));
             notification.hint(sound.map_or(Hint::SuppressSound(true), |name| Hint::SoundName(name.into())));
             let handle = notification.show_async().await.map_err(no_daemon)?;
-            if let Some(name) = own_sound.filter(|_| !is_paused) {
+            if plays_itself && let Some(name) = sound {
                 play(name);
             }
 
             let shown = format!("{run}/{}", handle.id());
             let mut on_screen = self.on_screen();
-            on_screen.push_front(OnScreen::watch(shown.clone(), handle));
+            on_screen.push_front(Shown::watch(shown.clone(), handle));
             on_screen.truncate(MAX_HANDLES);
             Ok(shown)
         })
@@ -195,7 +195,7 @@ impl Notifier for Daemon {
     }
 
     async fn check(&self) -> Result<(), Failure> {
-        patiently(async { Bus::connect().await?.capabilities().await.map(drop) }).await
+        with_timeout(async { Bus::connect().await?.capabilities().await.map(drop) }).await
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
@@ -213,7 +213,7 @@ impl Withdraw for Daemon {
         let shown = sent.message.as_str();
         let handle = self.find(shown, |sent| sent.handle.clone());
         self.forget(shown);
-        patiently(async {
+        with_timeout(async {
             // With its bus or its daemon, the notification has gone too.
             let Ok(bus) = Bus::connect().await else { return Ok(()) };
             match (bus.live_id(shown).await, handle) {
@@ -238,7 +238,7 @@ impl Clicks for Daemon {
     async fn clicked(&self, sent: &Receipt) -> bool {
         let shown = sent.message.as_str();
         let Some(mut clicked) = self.find(shown, |sent| sent.clicked.clone()) else { return false };
-        // A daemon that dies closes nothing.
+        // A daemon that dies sends no signal that the notification has closed, so this watches for its end.
         let daemon_ends = async {
             let Ok(bus) = Bus::connect().await else { return };
             while bus.live_id(shown).await.is_some() {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{Notifier, title_and_text};
 use crate::{Alert, Failure, Sound, program};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const SOUNDS: [&str; 3] = ["Glass", "Ping", "Sosumi"];
 
 /// The notification comes as JSON on stdin, so its text is never part of a script or an argument.
@@ -35,7 +35,7 @@ impl Notifier for NotificationCenter {
         let input = json!({ "text": text, "options": options }).to_string();
         let mut osascript = program::command("/usr/bin/osascript");
         osascript.args(["-l", "JavaScript", "-e", SCRIPT]);
-        let ran = program::feed(osascript, input.as_bytes(), PATIENCE).await;
+        let ran = program::feed(osascript, input.as_bytes(), TIMEOUT).await;
         ran.map(|()| String::new()).map_err(|error| {
             let cure = "Allow Script Editor's notifications in System Settings";
             Failure::rejected(error.describe("osascript", str::to_owned), cure)

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use super::{Notifier, WINDOWS_SOUNDS, title_and_text};
 use crate::{Alert, Failure, Sound};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(super) struct Toasts;
 
@@ -29,7 +29,7 @@ impl Notifier for Toasts {
         // A thread of its own: the runtime would wait for a stuck `spawn_blocking` when it is dropped.
         let (report, reported) = oneshot::channel();
         std::thread::spawn(move || report.send(toast.show().map(drop).map_err(|error| error.to_string())));
-        let cause = match timeout(PATIENCE, reported).await {
+        let cause = match timeout(TIMEOUT, reported).await {
             Ok(Ok(Ok(()))) => return Ok(String::new()),
             Ok(Ok(Err(error))) => format!("the toast was refused ({error})"),
             _ => "the notification service does not answer".into(),

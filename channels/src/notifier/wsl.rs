@@ -12,7 +12,7 @@ use crate::{Alert, Failure, Sound, program};
 /// The second is for a WSL whose PATH leaves out Windows' folders.
 const PLACES: [&str; 2] = ["powershell.exe", "/mnt/c/Windows/System32/WindowsPowerShell/v1.0/powershell.exe"];
 /// PowerShell alone can take seconds to start.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Reads a toast's XML from stdin, in Base64 so that no code page can change it. With none, it only
 /// checks. It has no double quote, which Windows' command line would eat.
@@ -51,7 +51,7 @@ async fn run_script(toast: &str) -> Result<(), Failure> {
     for place in PLACES {
         let mut powershell = program::command(place);
         powershell.args(["-NoProfile", "-NonInteractive", "-Command", &script]);
-        result = program::feed(powershell, input.as_bytes(), PATIENCE).await;
+        result = program::feed(powershell, input.as_bytes(), TIMEOUT).await;
         if !matches!(result, Err(program::Error::NotStarted(_))) {
             break;
         }

@@ -32,8 +32,14 @@ fn escape_word(piece: &str) -> String {
         format!("<{word}>{}", &piece[word.len()..])
     } else {
         // Inside a bare link a backslash would show, so the colon is escaped to make it no link.
-        let escaped = |c| (MARKS.contains(&c) || c == ':').then_some('\\').into_iter().chain([c]);
-        piece.chars().flat_map(escaped).collect()
+        let mut escaped = String::new();
+        for c in piece.chars() {
+            if MARKS.contains(&c) || c == ':' {
+                escaped.push('\\');
+            }
+            escaped.push(c);
+        }
+        escaped
     }
 }
 

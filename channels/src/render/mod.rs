@@ -25,10 +25,13 @@ pub(crate) struct Texts {
 
 impl Texts {
     pub fn of(alert: &Alert) -> Self {
-        let title = Some(one_line(&alert.title)).filter(|title| !title.is_empty());
+        let mut title = one_line(&alert.title);
+        if title.is_empty() {
+            title = alert.kind.words().into();
+        }
         let unless_blank = |text: &str| if text.trim().is_empty() { String::new() } else { printable(text) };
         Self {
-            title: cut(title.as_deref().unwrap_or(alert.kind.words()), Limit::Bytes(250)),
+            title: cut(&title, Limit::Bytes(250)),
             code: unless_blank(&alert.code),
             body: unless_blank(&alert.body),
             footer: cut(&one_line(&alert.footer()), Limit::Bytes(200)),
@@ -67,14 +70,14 @@ pub(crate) fn wrap(open: &str, text: &str, close: &str) -> String {
 }
 
 /// What lets a reader tell kinds of alert apart at a glance.
-pub(crate) struct Look {
+pub(crate) struct Style {
     pub emoji: &'static str,
     /// The emoji's short code.
     pub emoji_name: &'static str,
     pub colour: u32,
 }
 
-impl Look {
+impl Style {
     const RED: u32 = 0xE5484D;
     const AMBER: u32 = 0xF5A524;
     const GREEN: u32 = 0x30A46C;
@@ -101,13 +104,22 @@ impl Look {
     }
 }
 
+/// The channel's `mention`, if this message should ping. An edit, which has an `outcome`, never does.
+pub(crate) fn mention_for<'a, T>(
+    mention: Option<&'a T>,
+    alert: &Alert,
+    outcome: Option<&str>,
+) -> Option<&'a T> {
+    if alert.calls_for_mention() && outcome.is_none() { mention } else { None }
+}
+
 /// An alert as it is shown: new, or edited to say how it ended.
-pub(crate) fn present(alert: &Alert, outcome: Option<&str>) -> (Look, Texts) {
+pub(crate) fn present(alert: &Alert, outcome: Option<&str>) -> (Style, Texts) {
     match outcome {
-        None => (Look::of(alert), Texts::of(alert)),
+        None => (Style::of(alert), Texts::of(alert)),
         Some(outcome) => {
             let settled = Alert { title: format!("{outcome}: {}", alert.title), ..alert.clone() };
-            (Look::SETTLED, Texts::of(&settled))
+            (Style::SETTLED, Texts::of(&settled))
         }
     }
 }

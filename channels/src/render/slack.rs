@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{present, wrap};
+use super::{mention_for, present, wrap};
 use crate::Alert;
 use crate::setting::Id;
 use crate::text::{Limit, escape_markup, fit, join, one_line};
@@ -42,8 +42,8 @@ impl TryFrom<String> for Mention {
 
 /// The message, with `text` for the phones that preview nothing else. `outcome` makes it an edit.
 pub(crate) fn message(alert: &Alert, mention: Option<&Mention>, outcome: Option<&str>) -> Value {
-    let (look, texts) = present(alert, outcome);
-    let mention = mention.filter(|_| alert.calls_for_mention() && outcome.is_none()).map_or("", |m| &m.0);
+    let (style, texts) = present(alert, outcome);
+    let mention = mention_for(mention, alert, outcome).map_or("", |mention| &mention.0);
     let escaped = |text: &str, chars| fit(text, Limit::Chars(chars), escape_markup);
     let plain = |text: String| json!({ "type": "plain_text", "text": text, "emoji": false });
     let marked = |text: String| json!({ "type": "mrkdwn", "text": text, "verbatim": true });
@@ -57,7 +57,7 @@ pub(crate) fn message(alert: &Alert, mention: Option<&Mention>, outcome: Option<
     let sections = [marked(mention.into()), code, plain(escaped(&texts.body, SECTION_CHARS))];
     let sections = sections.into_iter().filter(|text| text["text"] != "");
 
-    let header = plain(escaped(&format!("{} {}", look.emoji, texts.title), 150));
+    let header = plain(escaped(&format!("{} {}", style.emoji, texts.title), 150));
     let mut blocks = vec![json!({ "type": "header", "text": header })];
     blocks.extend(sections.map(|text| json!({ "type": "section", "text": text })));
     if !texts.footer.is_empty() {

@@ -1,4 +1,4 @@
-//! Finds the window around a seat, raises it, and tells whether it has the focus.
+//! Finds the window around a process, raises it, and tells whether it has the focus.
 
 mod macos;
 mod sway;
@@ -7,7 +7,7 @@ mod x11;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::seat::Seat;
+use super::terminal_process::TerminalProcess;
 use crate::clock::Millis;
 
 const WINDOW_ID: &str = "WINDOWID";
@@ -16,11 +16,11 @@ pub const VARIABLES: [&str; 5] = [WINDOW_ID, SSH, "DISPLAY", sway::SOCKET, macos
 
 /// A desktop that lists its windows.
 trait Desktop {
-    fn windows(&self, seat: &Seat) -> Result<Vec<Window>>;
+    fn windows(&self, process: &TerminalProcess) -> Result<Vec<Window>>;
 
-    fn raise(&self, seat: &Seat, window: &Window) -> Result<()>;
+    fn raise(&self, process: &TerminalProcess, window: &Window) -> Result<()>;
 
-    fn idle_for(&self, _seat: &Seat) -> Option<Millis> {
+    fn idle_for(&self, _process: &TerminalProcess) -> Option<Millis> {
         None
     }
 }
@@ -35,8 +35,8 @@ pub struct Window {
     focused: bool,
 }
 
-fn desktop(seat: &Seat) -> Result<&'static dyn Desktop> {
-    let has = |name| seat.pane.get(name).is_some();
+fn desktop(process: &TerminalProcess) -> Result<&'static dyn Desktop> {
+    let has = |name| process.pane.get(name).is_some();
     // A forwarded display lists the processes of another computer.
     ensure!(!has(SSH), "its window is at the other end of an SSH connection. Switch to it there");
     if has(sway::SOCKET) {
@@ -49,52 +49,46 @@ fn desktop(seat: &Seat) -> Result<&'static dyn Desktop> {
     bail!("its window cannot be raised, as that needs X11, sway or macOS. Switch to it yourself")
 }
 
-/// The seat's window. Among several of one program, it is the only one with `project` in its title.
-pub fn find(seat: &Seat, project: &str) -> Result<Window> {
-    choose(&desktop(seat)?.windows(seat)?, seat, Some(project)).cloned()
+/// The process's window. Among several of one program, it is the only one with `project` in its title.
+pub fn find(process: &TerminalProcess, project: &str) -> Result<Window> {
+    choose(&desktop(process)?.windows(process)?, process, Some(project)).cloned()
 }
 
 /// Returns what it did, in words.
-pub fn raise(seat: &Seat, project: &str) -> Result<String> {
-    if let Some(app) = seat.pane.get(macos::APP) {
-        return macos::activate(seat, app).map(|()| format!("brought {app} to the front"));
+pub fn raise(process: &TerminalProcess, project: &str) -> Result<String> {
+    if let Some(app) = process.pane.get(macos::APP) {
+        return macos::activate(process, app).map(|()| format!("brought {app} to the front"));
     }
-    desktop(seat)?.raise(seat, &find(seat, project)?)?;
+    desktop(process)?.raise(process, &find(process, project)?)?;
     Ok("raised its window".into())
 }
 
 /// Nothing where it is not known. A title is only a guess, so it does not count here.
-pub fn has_focus(seat: &Seat) -> Option<bool> {
-    let windows = desktop(seat).and_then(|desktop| desktop.windows(seat)).ok()?;
-    Some(choose(&windows, seat, None).ok()?.focused)
+pub fn has_focus(process: &TerminalProcess) -> Option<bool> {
+    let windows = desktop(process).and_then(|desktop| desktop.windows(process)).ok()?;
+    Some(choose(&windows, process, None).ok()?.focused)
 }
 
 /// How long ago the keyboard or mouse was last used.
-pub fn idle_for(seat: &Seat) -> Option<Millis> {
-    if seat.pane.get(macos::APP).is_some() {
-        return macos::idle_for(seat);
+pub fn idle_for(process: &TerminalProcess) -> Option<Millis> {
+    if process.pane.get(macos::APP).is_some() {
+        return macos::idle_for(process);
     }
-    desktop(seat).ok()?.idle_for(seat)
+    desktop(process).ok()?.idle_for(process)
 }
 
-fn choose<'a>(windows: &'a [Window], seat: &Seat, project: Option<&str>) -> Result<&'a Window> {
-    let owned_by = |pid| windows.iter().filter(move |window| window.pid == Some(pid));
-    // Above the terminal itself there may be another, which only started it.
-    let terminal = seat.terminal();
-    let top = seat.lineage.iter().rposition(|process| terminal.is_some_and(|terminal| terminal.is(process)));
-    let mut pids = seat.lineage.iter().take(top.map_or(usize::MAX, |top| top + 1)).map(|process| process.pid);
-    let owner = pids.find(|pid| owned_by(*pid).next().is_some());
-    // The variable is inherited, so it counts only if the processes do not say otherwise.
-    let named =
-        seat.pane.id(WINDOW_ID).ok().and_then(|id| windows.iter().find(|window| window.x11_id == Some(id)));
-    if let Some(window) =
-        named.filter(|window| window.pid == owner || window.pid.is_none() || seat.lineage.is_empty())
+fn choose<'a>(windows: &'a [Window], process: &TerminalProcess, project: Option<&str>) -> Result<&'a Window> {
+    let owner = window_owner(windows, process);
+    // WINDOWID is inherited, so it counts only if the processes do not contradict it.
+    if let Ok(id) = process.pane.id(WINDOW_ID)
+        && let Some(window) = windows.iter().find(|window| window.x11_id == Some(id))
+        && (window.pid == owner || window.pid.is_none() || process.ancestry.is_empty())
     {
         return Ok(window);
     }
     let owner =
         owner.context("its window is not among those that this desktop lists. Switch to it yourself")?;
-    let mut candidates: Vec<_> = owned_by(owner).collect();
+    let mut candidates: Vec<_> = windows.iter().filter(|window| window.pid == Some(owner)).collect();
     if candidates.len() > 1 {
         candidates.retain(|window| project.is_some_and(|project| window.title.contains(project)));
     }
@@ -102,6 +96,19 @@ fn choose<'a>(windows: &'a [Window], seat: &Seat, project: Option<&str>) -> Resu
         [window] => Ok(window),
         _ => bail!("its terminal has several windows. Put the project's name in the title of only this one"),
     }
+}
+
+/// The nearest ancestor that has a window. The search stops at the terminal, because a terminal further up
+/// only started it.
+fn window_owner(windows: &[Window], process: &TerminalProcess) -> Option<u32> {
+    let mut ancestors = process.ancestry.as_slice();
+    if let Some(terminal) = process.terminal()
+        && let Some(top) = ancestors.iter().rposition(|ancestor| terminal.is(ancestor))
+    {
+        ancestors = &ancestors[..=top];
+    }
+    let mut pids = ancestors.iter().map(|ancestor| ancestor.pid);
+    pids.find(|pid| windows.iter().any(|window| window.pid == Some(*pid)))
 }
 
 #[cfg(test)]
@@ -122,8 +129,8 @@ mod tests {
             focused: false,
         };
         let windows: Vec<_> = windows.iter().zip(1..).map(window).collect();
-        let seat = Seat::fixed(&[(WINDOW_ID, named), ("KONSOLE_VERSION", "1")], &LINEAGE);
-        choose(&windows, &seat, project).ok().map(|window| window.id)
+        let process = TerminalProcess::fixed(&[(WINDOW_ID, named), ("KONSOLE_VERSION", "1")], &LINEAGE);
+        choose(&windows, &process, project).ok().map(|window| window.id)
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Desktop, Seat, Window};
+use super::{Desktop, TerminalProcess, Window};
 
 pub const SOCKET: &str = "SWAYSOCK";
 
@@ -23,24 +23,21 @@ struct Node {
 }
 
 impl Desktop for Sway {
-    fn windows(&self, seat: &Seat) -> Result<Vec<Window>> {
-        let tree = seat.run("swaymsg", &["-r", "-t", "get_tree"], &[SOCKET])?;
+    fn windows(&self, process: &TerminalProcess) -> Result<Vec<Window>> {
+        let tree = process.run("swaymsg", &["-r", "-t", "get_tree"], &[SOCKET])?;
         let root: Node = serde_json::from_str(&tree).ok().context("swaymsg did not list the windows")?;
-        let (mut unseen, mut windows) = (vec![root], Vec::new());
+        let mut unseen = vec![root];
+        let mut windows = Vec::new();
         while let Some(Node { id, name, pid, window, focused, nodes, floating_nodes }) = unseen.pop() {
             unseen.extend(nodes.into_iter().chain(floating_nodes));
-            windows.extend(pid.map(|_| Window {
-                id,
-                x11_id: window,
-                pid,
-                title: name.unwrap_or_default(),
-                focused,
-            }));
+            if pid.is_some() {
+                windows.push(Window { id, x11_id: window, pid, title: name.unwrap_or_default(), focused });
+            }
         }
         Ok(windows)
     }
 
-    fn raise(&self, seat: &Seat, window: &Window) -> Result<()> {
-        seat.run("swaymsg", &[&format!("[con_id={}] focus", window.id)], &[SOCKET]).map(drop)
+    fn raise(&self, process: &TerminalProcess, window: &Window) -> Result<()> {
+        process.run("swaymsg", &[&format!("[con_id={}] focus", window.id)], &[SOCKET]).map(drop)
     }
 }

@@ -8,7 +8,7 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
-use super::{Desktop, Seat, Window};
+use super::{Desktop, TerminalProcess, Window};
 use crate::clock::Millis;
 
 /// Says that the user asked, as from a task switcher, so that it is not taken for stealing the focus.
@@ -35,8 +35,8 @@ struct Display {
 }
 
 impl Desktop for X11 {
-    fn windows(&self, seat: &Seat) -> Result<Vec<Window>> {
-        with_display(seat, |display| {
+    fn windows(&self, process: &TerminalProcess) -> Result<Vec<Window>> {
+        with_display(process, |display| {
             let Display { root, atoms, .. } = *display;
             let active = display.number(root, atoms._NET_ACTIVE_WINDOW);
             let window = |id: u32| Window {
@@ -50,9 +50,9 @@ impl Desktop for X11 {
         })
     }
 
-    fn raise(&self, seat: &Seat, window: &Window) -> Result<()> {
+    fn raise(&self, process: &TerminalProcess, window: &Window) -> Result<()> {
         let window = u32::try_from(window.id)?;
-        with_display(seat, move |display| {
+        with_display(process, move |display| {
             let Display { root, atoms, .. } = *display;
             // Some window managers would otherwise fetch the window to the present workspace.
             if let Some(workspace) =
@@ -64,25 +64,25 @@ impl Desktop for X11 {
         })
     }
 
-    fn idle_for(&self, seat: &Seat) -> Option<Millis> {
-        let idle = with_display(seat, |Display { connection, root, .. }| {
+    fn idle_for(&self, process: &TerminalProcess) -> Option<Millis> {
+        let idle = with_display(process, |Display { connection, root, .. }| {
             Ok(connection.screensaver_query_info(*root)?.reply()?.ms_since_user_input)
         });
         idle.ok().map(Millis::from)
     }
 }
 
-/// A frozen server blocks its clients for ever, so only the wait for `work` has the deadline.
+/// A frozen server blocks its clients for ever, so `work` runs on a thread that is abandoned at the deadline.
 fn with_display<T: Send + 'static>(
-    seat: &Seat,
+    process: &TerminalProcess,
     work: impl FnOnce(&Display) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let name = seat.pane.get("DISPLAY").unwrap_or_default().to_owned();
+    let name = process.pane.get("DISPLAY").unwrap_or_default().to_owned();
     let (sender, result) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let _ = sender.send(Display::open(&name).and_then(|display| work(&display)));
     });
-    result.recv_timeout(seat.deadline.left()).ok().context("the X server did not answer in time")?
+    result.recv_timeout(process.deadline.left()).ok().context("the X server did not answer in time")?
 }
 
 impl Display {

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 
 use procfs::process::{Process, all_processes};
 
-use super::{Deadline, Running};
+use super::{Deadline, ProcessInfo};
 
-pub fn all(_: Deadline) -> Vec<Running> {
+pub fn all(_: Deadline) -> Vec<ProcessInfo> {
     let Ok(processes) = all_processes() else { return Vec::new() };
     let mut all = Vec::new();
     for process in processes {
         // It may have ended since it was listed.
         let Ok(stat) = process.and_then(|process| process.stat()) else { continue };
-        all.push(Running {
+        all.push(ProcessInfo {
             pid: stat.pid.cast_unsigned(),
             parent: stat.ppid.cast_unsigned(),
             tty: (stat.tty_nr != 0).then(|| stat.tty_nr.to_string()),

@@ -15,7 +15,7 @@ use super::Pane;
 use super::program::Deadline;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Running {
+pub struct ProcessInfo {
     pub pid: u32,
     pub parent: u32,
     /// Its controlling terminal, in the system's own notation.
@@ -25,7 +25,7 @@ pub struct Running {
 }
 
 /// The process and then its ancestors, nearest first.
-pub fn lineage(all: &[Running], pid: u32) -> Vec<Running> {
+pub fn ancestry(all: &[ProcessInfo], pid: u32) -> Vec<ProcessInfo> {
     let find = |pid| all.iter().find(|process| process.pid == pid);
     std::iter::successors(find(pid), |child| find(child.parent)).take(all.len()).cloned().collect()
 }
@@ -50,8 +50,8 @@ mod tests {
     }
 
     #[test]
-    fn lineage_ends_at_a_process_that_is_its_own_parent() {
-        let all = [(0, 0), (5, 0)].map(|(pid, parent)| Running { pid, parent, ..Running::default() });
-        assert_eq!(lineage(&all, 5).iter().map(|process| process.pid).collect::<Vec<_>>(), [5, 0]);
+    fn ancestry_ends_at_a_process_that_is_its_own_parent() {
+        let all = [(0, 0), (5, 0)].map(|(pid, parent)| ProcessInfo { pid, parent, ..ProcessInfo::default() });
+        assert_eq!(ancestry(&all, 5).iter().map(|process| process.pid).collect::<Vec<_>>(), [5, 0]);
     }
 }

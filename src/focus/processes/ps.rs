@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
-use super::{Deadline, Running};
+use super::{Deadline, ProcessInfo};
 use crate::focus::program;
 
-pub fn all(deadline: Deadline) -> Vec<Running> {
+pub fn all(deadline: Deadline) -> Vec<ProcessInfo> {
     let table = ps(&["-ax", "-o", "pid=", "-o", "ppid=", "-o", "tty=", "-o", "comm="], deadline);
     table.unwrap_or_default().lines().filter_map(parse_row).collect()
 }
@@ -24,10 +24,10 @@ fn ps(args: &[&str], deadline: Deadline) -> Option<String> {
     program::run("ps", args, [], deadline).ok()
 }
 
-fn parse_row(row: &str) -> Option<Running> {
+fn parse_row(row: &str) -> Option<ProcessInfo> {
     let words: Vec<_> = row.split_whitespace().collect();
     let [pid, parent, tty, ref path @ ..] = words[..] else { return None };
-    Some(Running {
+    Some(ProcessInfo {
         pid: pid.parse().ok()?,
         parent: parent.parse().ok()?,
         tty: if tty.starts_with(['?', '-']) { None } else { Some(tty.into()) },
@@ -44,7 +44,7 @@ mod tests {
         let row = "  7     1 ??       /Applications/Visual Studio Code.app/Contents/MacOS/Code Helper";
         assert_eq!(
             parse_row(row),
-            Some(Running { pid: 7, parent: 1, tty: None, name: "code helper".into() })
+            Some(ProcessInfo { pid: 7, parent: 1, tty: None, name: "code helper".into() })
         );
         assert_eq!(parse_row("9 7 ttys004 -zsh").unwrap().tty.unwrap(), "ttys004");
     }

@@ -2,19 +2,19 @@
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Control, Mark, Pane, Panes, Seat, Terminal};
+use super::{Control, Marker, Pane, Panes, Terminal, TerminalProcess};
 
 /// `w0t2p0:` and then the id by which scripts know the pane.
 const ITERM_SESSION: &str = "ITERM_SESSION_ID";
 
 pub const ITERM: Terminal = Terminal {
     place: iterm_place,
-    ..Terminal::new("iTerm2", Mark::Set(ITERM_SESSION), &["iterm"], Control::Panes(&ITerm))
+    ..Terminal::new("iTerm2", Marker::Set(ITERM_SESSION), &["iterm"], Control::Panes(&ITerm))
 };
 
 pub const TERMINAL: Terminal = Terminal::new(
     "Terminal",
-    Mark::StartsWith("TERM_PROGRAM", "Apple_Terminal"),
+    Marker::StartsWith("TERM_PROGRAM", "Apple_Terminal"),
     &["terminal"],
     Control::Panes(&AppleTerminal),
 );
@@ -36,9 +36,9 @@ const TERMINAL_SCRIPT: &str = "function run([wanted]) {
 struct ITerm;
 
 impl Panes for ITerm {
-    fn select(&self, seat: &Seat) -> Result<String> {
-        let id = seat.pane.get(ITERM_SESSION).and_then(|session| session.rsplit(':').next());
-        script(seat, ITERM_SCRIPT, id.unwrap_or_default())?;
+    fn select(&self, process: &TerminalProcess) -> Result<String> {
+        let id = process.pane.get(ITERM_SESSION).and_then(|session| session.rsplit(':').next());
+        script(process, ITERM_SCRIPT, id.unwrap_or_default())?;
         Ok("focused its iTerm2 pane".into())
     }
 }
@@ -46,17 +46,17 @@ impl Panes for ITerm {
 struct AppleTerminal;
 
 impl Panes for AppleTerminal {
-    fn select(&self, seat: &Seat) -> Result<String> {
-        let tty = seat.lineage.first().and_then(|process| process.tty.as_ref());
+    fn select(&self, process: &TerminalProcess) -> Result<String> {
+        let tty = process.ancestry.first().and_then(|info| info.tty.as_ref());
         let tty =
             tty.context("its Terminal tab is not known. Run Claude Code in tmux to be led to the pane")?;
-        script(seat, TERMINAL_SCRIPT, &format!("/dev/{tty}"))?;
+        script(process, TERMINAL_SCRIPT, &format!("/dev/{tty}"))?;
         Ok("focused its Terminal tab".into())
     }
 }
 
-fn script(seat: &Seat, script: &str, target: &str) -> Result<String> {
-    seat.run("osascript", &["-l", "JavaScript", "-e", script, "--", target], &[]).map_err(|error| {
+fn script(process: &TerminalProcess, script: &str, target: &str) -> Result<String> {
+    process.run("osascript", &["-l", "JavaScript", "-e", script, "--", target], &[]).map_err(|error| {
         anyhow!("{error}. Allow it under Privacy & Security, Automation, in System Settings")
     })
 }

@@ -10,8 +10,8 @@ mod zellij;
 use anyhow::Result;
 
 use super::Pane;
-use super::processes::Running;
-use super::seat::Seat;
+use super::processes::ProcessInfo;
+use super::terminal_process::TerminalProcess;
 use crate::clock::Millis;
 
 /// Multiplexers come first: where nothing else tells, the first row that matches is the innermost.
@@ -23,19 +23,19 @@ pub static TERMINALS: &[Terminal] = &[
     kitty::TERMINAL,
     apple::ITERM,
     apple::TERMINAL,
-    Terminal::new("Alacritty", Mark::Set("ALACRITTY_WINDOW_ID"), &["alacritty"], Control::WholeWindow),
-    Terminal::new("foot", Mark::StartsWith("TERM", "foot"), &["foot"], Control::WholeWindow),
-    Terminal::new("xterm", Mark::Set("XTERM_VERSION"), &["xterm"], Control::WholeWindow),
-    Terminal::new("Ghostty", Mark::StartsWith("TERM_PROGRAM", "ghostty"), &["ghostty"], Control::Tabs),
-    Terminal::new("Konsole", Mark::Set("KONSOLE_VERSION"), &["konsole"], Control::Tabs),
-    Terminal::new("VTE", Mark::Set("VTE_VERSION"), &["-terminal", "tilix", "terminator"], Control::Tabs),
+    Terminal::new("Alacritty", Marker::Set("ALACRITTY_WINDOW_ID"), &["alacritty"], Control::WholeWindow),
+    Terminal::new("foot", Marker::StartsWith("TERM", "foot"), &["foot"], Control::WholeWindow),
+    Terminal::new("xterm", Marker::Set("XTERM_VERSION"), &["xterm"], Control::WholeWindow),
+    Terminal::new("Ghostty", Marker::StartsWith("TERM_PROGRAM", "ghostty"), &["ghostty"], Control::Tabs),
+    Terminal::new("Konsole", Marker::Set("KONSOLE_VERSION"), &["konsole"], Control::Tabs),
+    Terminal::new("VTE", Marker::Set("VTE_VERSION"), &["-terminal", "tilix", "terminator"], Control::Tabs),
 ];
 
 pub struct Terminal {
     pub name: &'static str,
-    pub mark: Mark,
-    /// The variables that its control needs, beside the mark.
-    keeps: &'static [&'static str],
+    pub marker: Marker,
+    /// The variables that its control needs, beside the marker.
+    extra_variables: &'static [&'static str],
     /// Parts of the names of its processes, in lower case.
     programs: &'static [&'static str],
     /// What tells a pane from its neighbours.
@@ -45,7 +45,7 @@ pub struct Terminal {
 
 /// The variable that a terminal gives to what runs in it.
 #[derive(Clone, Copy)]
-pub enum Mark {
+pub enum Marker {
     Set(&'static str),
     StartsWith(&'static str, &'static str),
 }
@@ -56,7 +56,7 @@ pub enum Control {
     /// It has windows of its own, and can be asked to show a pane in them.
     Panes(&'static dyn Panes),
     /// It can be asked for the window of a folder.
-    Editor(fn(&Seat) -> Result<String>),
+    Editor(fn(&TerminalProcess) -> Result<String>),
     /// One terminal fills each window.
     WholeWindow,
     /// It has tabs, and no way to ask for one.
@@ -64,21 +64,21 @@ pub enum Control {
 }
 
 pub trait Multiplexer: Sync {
-    /// Shows the seat's pane in a client. It is an error if there is no client to go on with.
-    fn select(&self, seat: &Seat) -> Result<Selection>;
+    /// Shows the process's pane in a client. It is an error if there is no client to go on with.
+    fn select(&self, process: &TerminalProcess) -> Result<Selection>;
 
-    /// The clients whose keys would go to the seat's pane.
-    fn viewers(&self, seat: &Seat) -> Result<Vec<Viewer>>;
+    /// The clients whose keys would go to the process's pane.
+    fn viewers(&self, process: &TerminalProcess) -> Result<Vec<Viewer>>;
 }
 
 pub struct Selection {
     /// What was done, in words.
     pub step: Result<String>,
-    pub client: Seat,
+    pub client: TerminalProcess,
 }
 
 pub struct Viewer {
-    pub seat: Seat,
+    pub process: TerminalProcess,
     /// What the client's terminal has reported, if it reports its focus.
     pub focused: Option<bool>,
     pub input_at: Option<Millis>,
@@ -86,10 +86,10 @@ pub struct Viewer {
 
 pub trait Panes: Sync {
     /// Returns what it did, in words.
-    fn select(&self, seat: &Seat) -> Result<String>;
+    fn select(&self, process: &TerminalProcess) -> Result<String>;
 
-    /// Whether the terminal's keys would go to the seat's pane, if it can say so quickly.
-    fn is_current(&self, _seat: &Seat) -> Option<bool> {
+    /// Whether the terminal's keys would go to the process's pane, if it can say so quickly.
+    fn is_current(&self, _process: &TerminalProcess) -> Option<bool> {
         None
     }
 
@@ -107,24 +107,24 @@ pub trait Panes: Sync {
 impl Terminal {
     const fn new(
         name: &'static str,
-        mark: Mark,
+        marker: Marker,
         programs: &'static [&'static str],
         control: Control,
     ) -> Self {
-        Self { name, mark, keeps: &[], programs, place: |_| None, control }
+        Self { name, marker, extra_variables: &[], programs, place: |_| None, control }
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let (Mark::Set(mark) | Mark::StartsWith(mark, _)) = self.mark;
-        self.keeps.iter().copied().chain([mark])
+        let (Marker::Set(marker) | Marker::StartsWith(marker, _)) = self.marker;
+        self.extra_variables.iter().copied().chain([marker])
     }
 
-    pub fn is(&self, process: &Running) -> bool {
+    pub fn is(&self, process: &ProcessInfo) -> bool {
         self.programs.iter().any(|program| process.name.contains(program))
     }
 }
 
-impl Mark {
+impl Marker {
     pub fn is_in(self, variable: impl Fn(&str) -> Option<String>) -> bool {
         match self {
             Self::Set(name) => variable(name).is_some(),

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::{Control, Mark, Multiplexer, Seat, Selection, Terminal, Viewer};
+use super::{Control, Marker, Multiplexer, Selection, Terminal, TerminalProcess, Viewer};
 use crate::clock::{Millis, SECOND};
 
 const PANE: &str = "TMUX_PANE";
@@ -11,9 +11,9 @@ const CLIENT_FORMAT: &str = "#{client_pid}|#{client_activity}|#{client_flags}|#{
 const PLACE_FORMAT: &str = "#{session_name}:#{window_index}.#{pane_index} (#{window_name})";
 
 pub const TERMINAL: Terminal = Terminal {
-    keeps: &["TMUX"],
+    extra_variables: &["TMUX"],
     place: |pane| Some(format!("%{}", pane.id(PANE).ok()?)),
-    ..Terminal::new("tmux", Mark::Set(PANE), &["tmux"], Control::Multiplexer(&Tmux))
+    ..Terminal::new("tmux", Marker::Set(PANE), &["tmux"], Control::Multiplexer(&Tmux))
 };
 
 struct Tmux;
@@ -30,47 +30,52 @@ struct Client {
 }
 
 impl Multiplexer for Tmux {
-    fn select(&self, seat: &Seat) -> Result<Selection> {
-        let pane = &pane(seat)?;
+    fn select(&self, process: &TerminalProcess) -> Result<Selection> {
+        let pane = &pane(process)?;
         let select = ["select-window", "-t", pane, ";", "select-pane", "-t", pane, ";"];
         let place =
-            tmux(seat, &[&select[..], &["display-message", "-p", "-t", pane, PLACE_FORMAT]].concat())?;
+            tmux(process, &[&select[..], &["display-message", "-p", "-t", pane, PLACE_FORMAT]].concat())?;
         let place = place.trim();
-        let client = clients(seat)?.into_iter().max_by_key(|client| (client.pane == *pane, client.input_at));
+        let client =
+            clients(process)?.into_iter().max_by_key(|client| (client.pane == *pane, client.input_at));
         let client = client.with_context(|| {
             format!("no terminal is attached to tmux, where it is in {place}. Run `tmux attach -t {pane}`")
         })?;
         if client.pane != *pane {
-            tmux(seat, &["switch-client", "-c", &client.name, "-t", pane])?;
+            tmux(process, &["switch-client", "-c", &client.name, "-t", pane])?;
         }
-        Ok(Selection { step: Ok(format!("selected tmux pane {place}")), client: seat.of_client(client.pid) })
+        Ok(Selection {
+            step: Ok(format!("selected tmux pane {place}")),
+            client: process.of_client(client.pid),
+        })
     }
 
-    fn viewers(&self, seat: &Seat) -> Result<Vec<Viewer>> {
-        let pane = pane(seat)?;
-        let showing = clients(seat)?.into_iter().filter(|client| client.pane == pane && client.is_live);
-        let viewer = |Client { pid, focused, input_at, .. }| Viewer {
-            seat: seat.of_client(pid),
-            focused,
-            input_at: Some(input_at),
-        };
-        Ok(showing.map(viewer).collect())
+    fn viewers(&self, process: &TerminalProcess) -> Result<Vec<Viewer>> {
+        let pane = pane(process)?;
+        let mut viewers = Vec::new();
+        for client in clients(process)? {
+            if client.pane == pane && client.is_live {
+                let Client { pid, focused, input_at, .. } = client;
+                viewers.push(Viewer { process: process.of_client(pid), focused, input_at: Some(input_at) });
+            }
+        }
+        Ok(viewers)
     }
 }
 
-fn pane(seat: &Seat) -> Result<String> {
-    Ok(format!("%{}", seat.pane.id(PANE)?))
+fn pane(process: &TerminalProcess) -> Result<String> {
+    Ok(format!("%{}", process.pane.id(PANE)?))
 }
 
-fn tmux(seat: &Seat, args: &[&str]) -> Result<String> {
+fn tmux(process: &TerminalProcess, args: &[&str]) -> Result<String> {
     // `socket,pid,session`, where the socket's path may have commas of its own.
-    let socket = seat.pane.get("TMUX").and_then(|server| server.rsplitn(3, ',').nth(2));
+    let socket = process.pane.get("TMUX").and_then(|server| server.rsplitn(3, ',').nth(2));
     let socket = socket.context("TMUX names no server. Start the session without unsetting it")?;
-    seat.run("tmux", &[&["-u", "-S", socket], args].concat(), &[])
+    process.run("tmux", &[&["-u", "-S", socket], args].concat(), &[])
 }
 
-fn clients(seat: &Seat) -> Result<Vec<Client>> {
-    Ok(tmux(seat, &["list-clients", "-F", CLIENT_FORMAT])?.lines().filter_map(Client::parse).collect())
+fn clients(process: &TerminalProcess) -> Result<Vec<Client>> {
+    Ok(tmux(process, &["list-clients", "-F", CLIENT_FORMAT])?.lines().filter_map(Client::parse).collect())
 }
 
 impl Client {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Control, Mark, Seat, Terminal};
+use super::{Control, Marker, Terminal, TerminalProcess};
 
 const FOLDER: &str = "CLAUDE_PROJECT_DIR";
 /// The path of the editor's own program: the forks all call themselves `vscode` otherwise.
@@ -16,22 +16,22 @@ const FORKS: [(&str, &str); 4] =
     [("cursor", "cursor"), ("windsurf", "windsurf"), ("codium", "codium"), ("insiders", "code-insiders")];
 
 pub const TERMINAL: Terminal = Terminal {
-    keeps: &[FOLDER, PROGRAM, SOCKET],
+    extra_variables: &[FOLDER, PROGRAM, SOCKET],
     ..Terminal::new(
         "VS Code",
-        Mark::StartsWith("TERM_PROGRAM", "vscode"),
+        Marker::StartsWith("TERM_PROGRAM", "vscode"),
         &["code", "cursor", "windsurf", "codium"],
         Control::Editor(open),
     )
 };
 
-fn open(seat: &Seat) -> Result<String> {
-    let folder = seat.pane.get(FOLDER).filter(|folder| Path::new(folder).is_absolute());
+fn open(process: &TerminalProcess) -> Result<String> {
+    let folder = process.pane.get(FOLDER).filter(|folder| Path::new(folder).is_absolute());
     let folder =
         folder.context("its editor window is not known. Start Claude Code in the editor's terminal")?;
-    let program = seat.pane.get(PROGRAM).unwrap_or_default().to_lowercase();
+    let program = process.pane.get(PROGRAM).unwrap_or_default().to_lowercase();
     let command =
         FORKS.iter().find(|(part, _)| program.contains(part)).map_or("code", |(_, command)| command);
-    seat.run(command, &[folder], &[SOCKET])?;
+    process.run(command, &[folder], &[SOCKET])?;
     Ok(format!("asked {command} for the window of {folder}"))
 }

@@ -3,15 +3,15 @@
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Control, Mark, Panes, Seat, Terminal};
+use super::{Control, Marker, Panes, Terminal, TerminalProcess};
 
 const PANE: &str = "WEZTERM_PANE";
 const SOCKET: &str = "WEZTERM_UNIX_SOCKET";
 
 pub const TERMINAL: Terminal = Terminal {
-    keeps: &[SOCKET],
+    extra_variables: &[SOCKET],
     place: |pane| Some(format!("pane {}", pane.id(PANE).ok()?)),
-    ..Terminal::new("WezTerm", Mark::Set(PANE), &["wezterm"], Control::Panes(&WezTerm))
+    ..Terminal::new("WezTerm", Marker::Set(PANE), &["wezterm"], Control::Panes(&WezTerm))
 };
 
 struct WezTerm;
@@ -22,17 +22,17 @@ struct Client {
 }
 
 impl Panes for WezTerm {
-    fn select(&self, seat: &Seat) -> Result<String> {
-        let pane = seat.pane.id(PANE)?.to_string();
-        cli(seat, &["activate-pane", "--pane-id", &pane])?;
+    fn select(&self, process: &TerminalProcess) -> Result<String> {
+        let pane = process.pane.id(PANE)?.to_string();
+        cli(process, &["activate-pane", "--pane-id", &pane])?;
         Ok(format!("selected WezTerm pane {pane}"))
     }
 
-    fn is_current(&self, seat: &Seat) -> Option<bool> {
+    fn is_current(&self, process: &TerminalProcess) -> Option<bool> {
         let clients: Vec<Client> =
-            serde_json::from_str(&cli(seat, &["list-clients", "--format", "json"]).ok()?).ok()?;
+            serde_json::from_str(&cli(process, &["list-clients", "--format", "json"]).ok()?).ok()?;
         let shown: Vec<_> = clients.iter().filter_map(|client| client.focused_pane_id).collect();
-        Some(shown == [seat.pane.id(PANE).ok()?])
+        Some(shown == [process.pane.id(PANE).ok()?])
     }
 
     fn raises_its_window(&self) -> bool {
@@ -40,6 +40,6 @@ impl Panes for WezTerm {
     }
 }
 
-fn cli(seat: &Seat, args: &[&str]) -> Result<String> {
-    seat.run("wezterm", &[&["cli", "--no-auto-start"], args].concat(), &[SOCKET])
+fn cli(process: &TerminalProcess, args: &[&str]) -> Result<String> {
+    process.run("wezterm", &[&["cli", "--no-auto-start"], args].concat(), &[SOCKET])
 }

@@ -1,4 +1,4 @@
-//! hookhail's settings: the three layers of config, `.env` files, trust, routes and masking.
+//! hookhail's settings: the layers of config, `.env` files, trust, routes and masking.
 
 mod changes;
 mod channel_table;
@@ -18,6 +18,7 @@ mod matcher;
 mod occurrence;
 mod path_pattern;
 mod places;
+mod prefilter;
 mod problem;
 mod project_filter;
 mod quiet_hours;
@@ -35,7 +36,7 @@ mod well_known;
 
 pub use changes::Change;
 pub use channels::{Channels, Owner, Slot, State};
-pub use command_pattern::{CommandPattern, Glance, wildcard};
+pub use command_pattern::{CommandPattern, wildcard};
 pub use config::{Config, Preferences, Sourced};
 pub use definition::Defined;
 pub use environment::Environment;
@@ -46,6 +47,7 @@ pub use matcher::{Matcher, On};
 pub use occurrence::{AlertWord, Occurrence};
 pub use path_pattern::{Anchor, Candidate, PathPattern, expand_glob};
 pub use places::{Places, Project};
+pub use prefilter::Prefilter;
 pub use problem::{Location, Problem, nearest};
 pub use quiet_hours::QuietHours;
 pub use route::Route;

@@ -14,12 +14,12 @@ use tokio::time::{Instant, timeout_at};
 use crate::http::{Refusal, Response, exchange};
 use crate::line_stream::LineStream;
 use crate::registry::Backend;
-use crate::render::{Look, Texts};
+use crate::render::{Style, Texts};
 use crate::setting::{Id, Server, is_maskable};
 use crate::text::{Limit, cut, join, one_line};
 use crate::{
-    Alert, Answer, Channel, Checked, EnvName, Failure, Http, Invalid, Listen, Offer, Poll, Receipt, Secret,
-    Spec, Urgency, Withdraw, looks_random,
+    Alert, Answer, Channel, Checked, Destination, EnvName, Failure, Http, Invalid, Listen, Offer, Poll,
+    Receipt, Secret, Spec, Urgency, Withdraw, looks_random, read_settings,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -82,14 +82,13 @@ fn public_server() -> Server {
 impl Backend for Ntfy {
     fn validated(mut self) -> Result<Self, Invalid> {
         let invalid = |reason: &str| Invalid::new("topic", reason);
-        let given = self.topic.expose().to_owned();
-        let (path, query) = given.split_at(given.find('?').unwrap_or(given.len()));
-        if let Some((server, topic)) = path.trim_end_matches('/').rsplit_once('/') {
-            if server.ends_with('/') {
+        if self.topic.expose().contains('/') {
+            let url = Server::try_from(self.topic.expose().to_owned()).map_err(invalid)?;
+            let Some((server, topic)) = url.split_last_segment() else {
                 return Err(invalid("is a server's address with no topic after it"));
-            }
-            self.server = format!("{server}{query}").try_into().map_err(invalid)?;
-            self.topic = topic.to_owned().try_into().map_err(invalid)?;
+            };
+            self.server = server;
+            self.topic = topic.try_into().map_err(invalid)?;
         }
         let topic = self.topic.expose();
         let is_name = Id::is_made_of(topic, |c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
@@ -106,6 +105,15 @@ impl Backend for Ntfy {
         }
         Ok(self)
     }
+}
+
+/// The address at which a phone subscribes to an ntfy destination. It holds the topic, but no login.
+pub fn ntfy_topic_url(destination: &Destination) -> Option<Url> {
+    if destination.kind != SPEC.kind {
+        return None;
+    }
+    let ntfy = read_settings::<Ntfy>(&destination.settings).and_then(Ntfy::validated).ok()?;
+    Some(ntfy.public_url(&[ntfy.topic.expose()]))
 }
 
 impl Ntfy {
@@ -133,7 +141,7 @@ impl Ntfy {
     async fn publish(&self, mut message: Value, http: &Http) -> Result<(), Failure> {
         message["topic"] = self.topic.expose().into();
         let response = exchange(self.request(Method::POST, &[""], http)?.json(&message)).await?;
-        response.proof("/id").map(drop).ok_or_else(|| failure(&response))
+        response.created_id("/id").map(drop).ok_or_else(|| failure(&response))
     }
 
     /// What makes buttons unsafe or useless on this server as it is set up now.
@@ -183,15 +191,18 @@ impl Ntfy {
         (buttons.collect(), note.into())
     }
 
-    /// Whether another notice of a refused answer may go out. The count outlives this value.
+    /// Whether another notice of a refused answer may go out. The count is kept for the whole process,
+    /// because each job opens its channel anew.
     fn may_send_notice(&self) -> bool {
         static SENT: Mutex<BTreeMap<Url, Vec<Instant>>> = Mutex::new(BTreeMap::new());
         let mut sent = SENT.lock().unwrap_or_else(PoisonError::into_inner);
         let times = sent.entry(self.public_url(&[self.topic.expose()])).or_default();
         times.retain(|time| time.elapsed() < Duration::from_secs(3600));
-        let may = times.len() < NOTICES_PER_HOUR;
-        times.extend(may.then(Instant::now));
-        may
+        if times.len() >= NOTICES_PER_HOUR {
+            return false;
+        }
+        times.push(Instant::now());
+        true
     }
 }
 
@@ -255,7 +266,7 @@ impl Channel for Ntfy {
             // Phones' push services cut at 4,000 bytes, metadata included.
             "message": texts.plain(Limit::Bytes(3000), 750),
             "priority": priority(alert),
-            "tags": [Look::of(alert).emoji_name],
+            "tags": [Style::of(alert).emoji_name],
             "sequence_id": alert.id,
         });
         if let Some(offer) = alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown()) {
@@ -330,8 +341,10 @@ impl Listen for Ntfy {
                 read_line(&line, &mut poll);
             }
         }
-        *self.replies.lock().unwrap_or_else(PoisonError::into_inner) =
-            is_alive.then(|| (poll.cursor.clone(), stream));
+        if is_alive {
+            *self.replies.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some((poll.cursor.clone(), stream));
+        }
         Ok(poll)
     }
 

@@ -93,12 +93,12 @@ class Desk:
 
     def couriers(self) -> list[int]:
         """The couriers that this desk's hooks have started: the holders of its locks."""
-        inodes = {f":{path.stat().st_ino}" for path in self.state.glob("locks/*")}
+        inodes = {f":{path.stat().st_ino}" for path in self.state.glob("v2/locks/*")}
         locks = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
         return [int(lock[4]) for lock in locks if lock[3] == "WRITE" and lock[5].endswith(tuple(inodes))]
 
     def pending(self) -> list[Path]:
-        return list(self.state.glob("outbox/*"))
+        return list(self.state.glob("v2/outbox/*"))
 
     def cool_down(self) -> None:
         """Ends any courier and empties the outbox, so that the next hook finds it cold."""

@@ -75,7 +75,7 @@ pub fn run(args: &[OsString]) -> u8 {
     let env = &Environment::current();
     let succeeded = match command {
         Command::Setup(args) => setup::run(args, env),
-        Command::Install(args) => install::install(args, env),
+        Command::Install(args) => install::run(args, env),
         Command::Uninstall(args) => uninstall::run(args, env),
         Command::Init(args) => init::run(args, env),
         Command::Doctor(args) => doctor::run(args, env),

@@ -1,35 +1,34 @@
-//! hookhail relays Claude Code's hook events to people. This library is the inside of the `hookhail`
+//! hookhail relays a coding agent's hook events to people. This library is the inside of the `hookhail`
 //! program and promises no stable interface; ARCHITECTURE.md is its map.
 
 mod actions;
+pub mod agents;
 pub mod alerts;
-pub mod claude;
 mod cli;
 pub mod clock;
 mod commands;
 pub mod courier;
-pub mod danger;
 pub mod focus;
-pub mod guard;
 pub mod hook;
+pub mod model;
 pub mod platform;
-pub mod registration;
-pub mod rules;
-pub mod session;
-pub mod state;
+pub mod policy;
+mod programs;
+pub mod store;
 mod ui;
+mod user_file;
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
-/// Runs the program and gives its exit status, which is never 2: to Claude Code that means "block".
+/// Runs the program and gives its exit status, which is never 2: to an agent that means "block".
 pub fn main() -> u8 {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     // The hook and the courier go round the argument parser, which would take a tenth of their time.
     match args.split_first() {
         None if !std::io::stdin().is_terminal() => hook::run(),
         Some((command, [])) if command == "hook" => hook::run(),
-        Some((command, rest)) if command == courier::COMMAND => courier::run(rest),
+        Some((command, rest)) if command == alerts::COURIER_COMMAND => courier::run(rest),
         _ => cli::run(&args),
     }
 }

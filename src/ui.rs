@@ -7,6 +7,8 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use hookhail_channels::text::printable;
 use indicatif::ProgressBar;
 
+use crate::model::Outcome;
+
 /// A line on stdout. A reader that has gone away, such as `head`, is no error.
 pub fn say(line: impl AsRef<str>) {
     let _ = writeln!(std::io::stdout(), "{}", line.as_ref());
@@ -40,6 +42,21 @@ pub fn faint(text: &str) -> String {
 
 pub fn strong(text: &str) -> String {
     style(text).bold().to_string()
+}
+
+pub fn outcome(outcome: Outcome) -> String {
+    let word = outcome.word();
+    match outcome {
+        _ if outcome.is_failure() => bad(&word),
+        Outcome::Delivered | Outcome::Written | Outcome::Answered => good(&word),
+        Outcome::Queued | Outcome::Held => notable(&word),
+        _ => faint(&word),
+    }
+}
+
+/// `1 rule`, `3 rules`
+pub fn counting(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Rows as lines, with each column as wide as its widest cell on screen.

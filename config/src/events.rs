@@ -32,6 +32,7 @@ pub const EVENTS: &[(&str, &str)] = &[
     ("FileChanged", "file_path"),
     ("PreCompact", "trigger"),
     ("PostCompact", "trigger"),
+    ("PreSkillShellCommand", "tool_name"),
     ("PreModelSwitch", "to_model"),
     ("PostModelSwitch", "to_model"),
 ];
@@ -43,11 +44,20 @@ pub const NOT_ROUTABLE: &[&str] = &["WorktreeCreate", "WorktreeRemove"];
 pub const BLOCKED: &str = "blocked";
 
 /// Notification types that ask for nobody, and so alert only where a route names them.
-pub const INFORMING_TYPES: &[&str] =
-    &["auth_success", "elicitation_complete", "elicitation_response", "quota_auto_resume_fired"];
+pub const INFORMING_TYPES: &[&str] = &[
+    "auth_success",
+    "elicitation_complete",
+    "elicitation_response",
+    "quota_auto_resume_fired",
+    "plugin_notification",
+    "push_notification",
+    "computer_use_enter",
+    "computer_use_exit",
+];
 
 pub const ALERTING_TYPES: &[&str] = &[
     "permission_prompt",
+    "worker_permission_prompt",
     "idle_prompt",
     "elicitation_dialog",
     "elicitation_url_dialog",

@@ -139,6 +139,20 @@ impl On {
     }
 }
 
+impl std::fmt::Display for On {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Alerts => f.write_str("*"),
+            Self::Word(word) => f.write_str(word.as_str()),
+            Self::Event { event, matcher: Matcher::Any } => f.write_str(event),
+            Self::Event { event: "Notification", matcher: Matcher::Exact(types) } => {
+                f.write_str(&types.join("|"))
+            }
+            Self::Event { event, matcher } => write!(f, "{event}:{}", matcher.source()),
+        }
+    }
+}
+
 fn unknown(word: &str) -> Refusal {
     if NOT_ROUTABLE.iter().any(|event| event.eq_ignore_ascii_case(word)) {
         return (format!("names {word}, whose hooks replace Claude Code's own handling"), "Remove it".into());

@@ -52,7 +52,7 @@ impl AlertWord {
 pub struct Occurrence {
     /// An event and its matcher's subject. A permission dialog is both `PermissionRequest:Bash` and
     /// `Notification:permission_prompt`.
-    pub names: Vec<(&'static str, String)>,
+    pub names: Vec<(String, String)>,
     pub word: Option<AlertWord>,
     /// Whether it alerts with no route for it.
     pub by_default: bool,
@@ -71,8 +71,16 @@ impl Occurrence {
             AlertWord::Waiting => &[("Notification", "idle_prompt")],
             AlertWord::Subagent => &[("SubagentStop", "")],
         };
-        let names = names.iter().map(|(event, subject)| (*event, subject.to_string())).collect();
+        let names = names.iter().map(|(event, subject)| (event.to_string(), subject.to_string())).collect();
         Self { names, word: Some(word), by_default: true }
+    }
+
+    /// A session that was lost in the middle of its work.
+    pub fn ended_unexpectedly() -> Self {
+        Self {
+            names: vec![("StopFailure".into(), "ended_unexpectedly".into())],
+            ..Self::of(AlertWord::Failed)
+        }
     }
 
     /// Whether the session cannot go on until a person acts.

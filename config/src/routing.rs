@@ -3,6 +3,8 @@
 //! A personal channel keeps every alert unless a route picks others in its place. A shared channel gets
 //! alerts by default only until its config starts to route them.
 
+use std::time::Duration;
+
 use hookhail_channels::{REGISTRY, Reach};
 
 use crate::{
@@ -14,8 +16,10 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub struct Circumstances {
     pub sessions: Sessions,
+    /// The alert goes only where a route asks for it by its `sessions`.
+    pub needs_sessions_route: bool,
     /// How long the turn took, where `min_turn` applies and it is known.
-    pub turn_millis: Option<u64>,
+    pub turn_length: Option<Duration>,
     pub has_desktop: bool,
     /// The last desktop alert failed, so the terminal speaks as well.
     pub desktop_failing: bool,
@@ -90,7 +94,8 @@ impl Channels<'_> {
         let blocked = Occurrence::of(AlertWord::Permission);
         let circumstances = Circumstances {
             sessions: Sessions::Interactive,
-            turn_millis: None,
+            needs_sessions_route: false,
+            turn_length: None,
             has_desktop: true,
             desktop_failing: false,
         };
@@ -125,6 +130,14 @@ impl Channels<'_> {
                 if !route.takes(occurrence) || !route.applies(circumstances.sessions) {
                     continue;
                 }
+                let is_silence = route.to.is_some() && route.channels().is_empty();
+                if circumstances.needs_sessions_route
+                    && route.sessions.is_none()
+                    && !is_silence
+                    && !route.is_broken
+                {
+                    continue;
+                }
                 if self.is_mistaken_about(route, slot) {
                     return Err(Skip::BrokenRoute);
                 } else if route.is_broken {
@@ -138,7 +151,7 @@ impl Channels<'_> {
                     }
                 } else if route.to.is_none() {
                     wording = wording.or(Some(route));
-                } else if route.channels().is_empty() {
+                } else if is_silence {
                     return Err(withheld.unwrap_or(Skip::Silenced));
                 } else if !slot.is_shared() && !slot.is_stand_in() && self.picks(route, layer, circumstances)
                 {
@@ -160,6 +173,9 @@ impl Channels<'_> {
             && let Some(layer) = slot.defined_in.iter().find(|layer| self.closes_shared_channels(**layer))
         {
             return Err(self.closed_by(*layer));
+        }
+        if circumstances.needs_sessions_route && wording.is_none() {
+            return Err(Skip::ChildSession);
         }
         if !occurrence.by_default && wording.is_none() {
             return Err(Skip::NoRoute);
@@ -309,8 +325,8 @@ fn follow(route: Option<Route>, circumstances: Circumstances) -> Decision {
 }
 
 fn long_enough(route: &Route, circumstances: Circumstances) -> Result<(), Skip> {
-    match (route.min_turn, circumstances.turn_millis) {
-        (Some(least), Some(turn)) if turn < least.millis() => Err(Skip::ShortTurn(least)),
+    match (route.min_turn, circumstances.turn_length) {
+        (Some(least), Some(turn)) if turn < least.0 => Err(Skip::ShortTurn(least)),
         _ => Ok(()),
     }
 }

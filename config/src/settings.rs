@@ -55,9 +55,9 @@ pub enum Content {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Sessions {
-    /// A person started Claude Code in a terminal or editor.
+    /// A person answers the session: in a terminal, an editor or the background.
     Interactive,
-    /// `claude -p`, as in CI.
+    /// `claude -p`, as in CI. It also takes the "done" of a teammate or a nested run.
     Unattended,
 }
 
@@ -91,12 +91,6 @@ impl<'de> Deserialize<'de> for Words {
 #[serde(try_from = "Value")]
 #[schemars(with = "String", inline)]
 pub struct Span(pub Duration);
-
-impl Span {
-    pub fn millis(self) -> u64 {
-        self.0.as_millis() as u64
-    }
-}
 
 impl std::str::FromStr for Span {
     type Err = &'static str;

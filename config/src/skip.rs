@@ -14,6 +14,8 @@ pub enum Skip {
     Silenced,
     /// A shared channel, while a route that may be for it has a mistake.
     BrokenRoute,
+    /// The session works for another one, and no route asks for its turns.
+    ChildSession,
     ShortTurn(Span),
     Disabled(Location),
     Broken,
@@ -34,6 +36,9 @@ impl fmt::Display for Skip {
             Self::Silenced => f.write_str("a route with `to = []` silences this"),
             Self::BrokenRoute => {
                 f.write_str("it is shared, and a route has a mistake: run `hookhail doctor`")
+            }
+            Self::ChildSession => {
+                f.write_str("it works for another session, which will say when all is done")
             }
             Self::ShortTurn(least) => write!(f, "the turn was shorter than min_turn ({least})"),
             Self::Disabled(location) => write!(f, "turned off in {location}"),

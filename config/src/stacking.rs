@@ -288,7 +288,6 @@ impl<'a> Stack<'a, '_> {
     }
 
     fn keep_waiting(&mut self, defined: &Defined, owner: Owner, consent: Consent) {
-        self.hide_secrets(defined);
         let slot = self.slot(&defined.name, owner);
         if slot.ready().is_none() {
             slot.state = if consent == Consent::Declined { State::Declined } else { State::Unapproved };
@@ -300,7 +299,8 @@ impl<'a> Stack<'a, '_> {
     }
 
     fn put_in_force(&mut self, defined: Rc<Defined>, owner: Owner, layer: Option<usize>) {
-        self.hide_secrets(&defined);
+        // Only now, or a cloned file could hide a command by calling it a secret.
+        self.channels.masker.add(defined.connection.secrets().into_iter().map(String::from));
         let slot = self.slot(&defined.name, owner);
         // `shared` was said of the destination that is now replaced.
         if slot.ready().is_some() || owner == Owner::Project {
@@ -311,10 +311,6 @@ impl<'a> Stack<'a, '_> {
         slot.has_namesake = false;
         slot.hides_content = false;
         slot.state = State::Ready(defined);
-    }
-
-    fn hide_secrets(&mut self, defined: &Defined) {
-        self.channels.masker.add(defined.connection.secrets().into_iter().map(String::from));
     }
 
     /// The slot of this name. A new one counts as broken until something is put there.

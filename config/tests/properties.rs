@@ -28,7 +28,7 @@ proptest! {
     #[test]
     fn any_matcher_is_refused_or_keeps_to_its_event_and_its_meaning(text in "[a-c|,.*^$()\\[\\]\\\\ :한]{0,8}", subject in "[a-c한]{0,3}") {
         if let Ok([entry @ On::Event { matcher, .. }]) = On::parse(&format!("PostToolUse:{text}")).as_deref() {
-            let on = |event| entry.matches(&Occurrence { names: vec![(event, subject.clone())], by_default: true });
+            let on = |event: &str| entry.matches(&Occurrence { names: vec![(event.into(), subject.clone())], word: None, by_default: true });
             prop_assert!(!on("PreToolUse"));
             prop_assert_eq!(Matcher::parse(&matcher.source()).unwrap().matches(&subject), on("PostToolUse"));
         }

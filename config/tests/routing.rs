@@ -211,7 +211,13 @@ impl Home {
 }
 
 fn circumstances(has_desktop: bool) -> Circumstances {
-    Circumstances { sessions: Sessions::Interactive, turn_millis: None, has_desktop, desktop_failing: false }
+    Circumstances {
+        sessions: Sessions::Interactive,
+        needs_sessions_route: false,
+        turn_length: None,
+        has_desktop,
+        desktop_failing: false,
+    }
 }
 
 fn random_layers(rng: &mut Rng) -> Vec<Layer> {

@@ -4,15 +4,15 @@ use anyhow::{Context, Result};
 use hookhail_config::{Approvals, Channels, Config, Environment, State as SlotState, Subject, TrustItem};
 
 use crate::alerts::approval_hint;
-use crate::state::State;
+use crate::store::Store;
 use crate::ui;
 
 /// Asks where there is a person to ask, and otherwise says how to approve.
-pub fn seek(may_ask: bool, config: &Config, state: &State, env: &Environment) -> Result<()> {
+pub fn seek(may_ask: bool, config: &Config, store: &Store, env: &Environment) -> Result<()> {
     if may_ask && ui::can_ask() {
-        return ask_for_each(config, state, env);
+        return ask_for_each(config, store, env);
     }
-    let channels = config.channels(env, &state.approvals());
+    let channels = config.channels(env, &store.approvals());
     for item in channels.pending() {
         ui::error(&approval_hint(item, &channels));
     }
@@ -20,8 +20,8 @@ pub fn seek(may_ask: bool, config: &Config, state: &State, env: &Environment) ->
 }
 
 /// Shows all that waits for approval, and then asks for each. Both a Yes and a No are remembered.
-pub fn ask_for_each(config: &Config, state: &State, env: &Environment) -> Result<()> {
-    let channels = config.channels(env, &state.approvals());
+pub fn ask_for_each(config: &Config, store: &Store, env: &Environment) -> Result<()> {
+    let channels = config.channels(env, &store.approvals());
     let pending: Vec<_> = channels.pending().collect();
     if pending.is_empty() {
         return Ok(());
@@ -30,15 +30,15 @@ pub fn ask_for_each(config: &Config, state: &State, env: &Environment) -> Result
     show(&pending, &channels);
     // An answer can make a later question needless, so the list is made anew each time.
     loop {
-        let channels = config.channels(env, &state.approvals());
+        let channels = config.channels(env, &store.approvals());
         let Some(item) = channels.pending().next() else { return Ok(()) };
         if !pending.iter().any(|shown| shown.key == item.key) {
             show(&[item], &channels);
         }
         if ui::confirm(&question(item), false)? {
-            approve(&[item], state)?;
+            approve(&[item], store)?;
         } else {
-            store(state, |approvals| approvals.decline(item))?;
+            save(store, |approvals| approvals.decline(item))?;
         }
     }
 }
@@ -52,14 +52,14 @@ fn question(item: &TrustItem) -> String {
     }
 }
 
-pub fn approve(items: &[&TrustItem], state: &State) -> Result<()> {
-    store(state, |approvals| {
+pub fn approve(items: &[&TrustItem], store: &Store) -> Result<()> {
+    save(store, |approvals| {
         for item in items {
             approvals.approve(item);
         }
     })?;
     // If the approval is ever lost, that must be told afresh.
-    state.edit_failures(|failures| {
+    store.edit_failures(|failures| {
         for item in items {
             failures.unsay(&item.key);
         }
@@ -67,8 +67,8 @@ pub fn approve(items: &[&TrustItem], state: &State) -> Result<()> {
     Ok(())
 }
 
-pub fn store(state: &State, change: impl FnOnce(&mut Approvals)) -> Result<()> {
-    state.edit_approvals(change).with_context(|| format!("cannot store approvals in {}", state.dir.display()))
+pub fn save(store: &Store, change: impl FnOnce(&mut Approvals)) -> Result<()> {
+    store.edit_approvals(change).with_context(|| format!("cannot store approvals in {}", store.dir.display()))
 }
 
 pub fn show(items: &[&TrustItem], channels: &Channels) {

@@ -1,117 +1,171 @@
 //! What each event's alert says.
 
-use hookhail_channels::text::join;
+use hookhail_channels::text::{Limit, cut, join, one_line, printable};
 use hookhail_channels::{Kind, Urgency};
 use hookhail_config::Masker;
+use serde_json::Value;
 
-use super::Notice;
-use crate::claude::{Event, Object, Signal, Tool};
-use crate::danger;
+use crate::model::{Actor, Call, CallKind, Event, EventKind, Notice, Question, Request};
+use crate::policy::danger;
 
 const REPLY_CHARS: usize = 500;
 const DIALOG_CHARS: usize = 1000;
+const MESSAGE_CHARS: usize = 2000;
+const MAX_ARGUMENTS: usize = 10;
+/// Far more than is shown, so that masking sees the whole of a secret that the cut runs through.
+const MASKED_BYTES: usize = 16 * 1024;
 
-pub fn describe(event: &Event, signal: &Signal, masker: &Masker) -> Notice {
-    let fields = &event.fields;
-    let saying = |kind, key| Notice { body: fields.text(key), ..Notice::of(kind) };
-    let notice = match (signal, event.tool()) {
-        (Signal::Dialog { .. }, Some(tool)) => request(&tool, fields),
-        (Signal::Dialog { call: Some(_), .. }, None) => Notice::of(Kind::Permission),
-        (Signal::Dialog { .. }, None) => {
-            let server = if event.subject.is_empty() { "An MCP server" } else { &event.subject };
-            Notice {
-                tool: server.into(),
-                body: format!("{server} asks: {}", fields.text("message")),
-                ..Notice::of(Kind::Input)
-            }
+pub fn describe(event: &Event, masker: &Masker) -> Notice {
+    let saying = |kind, text: &str| Notice { body: text.into(), ..Notice::of(kind) };
+    let about = |kind: Kind, subject: &str, text| Notice {
+        what: join([kind.words(), subject], ": "),
+        ..saying(kind, text)
+    };
+    let notice = match &event.kind {
+        EventKind::Asks(request)
+        | EventKind::StillAsks(request)
+        | EventKind::OtherSessionAsks { request, .. } => match &event.call {
+            Some(call) => describe_call(call, request.kind, &event.actor, masker),
+            None => describe_request(request),
+        },
+        EventKind::TurnEnded(ended) => {
+            let notes = match ended.background.map_or(0, |background| background.shells) {
+                0 => Vec::new(),
+                1 => vec!["1 shell still running".into()],
+                count => vec![format!("{count} shells still running")],
+            };
+            Notice { notes, ..saying(Kind::Done, &ended.reply) }
         }
-        (Signal::Asks { notification }, _) => match notification.as_str() {
-            "permission_prompt" if fields.text("message").contains("for the plan") => {
-                saying(Kind::Plan, "message")
-            }
-            "permission_prompt" => saying(Kind::Permission, "message"),
-            "agent_completed" => Notice { what: "Agent finished".into(), ..saying(Kind::Waiting, "message") },
-            _ => saying(Kind::Input, "message"),
-        },
-        (Signal::Idle, _) => saying(Kind::Waiting, "message"),
-        (Signal::Stop { .. }, _) => {
-            Notice { notes: shells_note(event), ..saying(Kind::Done, "last_assistant_message") }
+        EventKind::TurnFailed { cause, message } => about(Kind::Failed, cause, message),
+        EventKind::Idle { message } => saying(Kind::Waiting, message),
+        EventKind::SubagentEnded { name, reply } => about(Kind::Subagent, name, reply),
+        EventKind::OtherSessionEnded { message } => {
+            Notice { what: "Agent finished".into(), ..saying(Kind::Waiting, message) }
         }
-        (Signal::StopFailure, _) => Notice {
-            what: join([Kind::Failed.words(), &event.subject.replace('_', " ")], ": "),
-            body: fields.first_text(&["last_assistant_message", "error_details"]),
-            ..Notice::of(Kind::Failed)
-        },
-        (Signal::SubagentStop { .. }, _) => Notice {
-            what: join([Kind::Subagent.words(), &event.subject], ": "),
-            ..saying(Kind::Subagent, "last_assistant_message")
-        },
-        // Any other event shows its subject, and never a tool's output or the user's prompt.
-        (_, tool) => Notice {
-            what: join([event.name, if event.name == "FileChanged" { "" } else { &event.subject }], ": "),
-            code: tool.as_ref().map_or_else(|| fields.text("file_path"), Tool::target),
-            tool: tool.map(|tool| tool.name).unwrap_or_default(),
-            body: fields.first_text(&["message", "task_subject", "teammate_name"]),
-            ..Notice::of(Kind::Event)
-        },
+        _ => return describe_plainly(event, masker),
     };
     let body_chars = if notice.kind.is_dialog() { DIALOG_CHARS } else { REPLY_CHARS };
-    notice.cleaned(masker, body_chars)
+    cleaned(notice, masker, body_chars)
 }
 
-fn request(tool: &Tool, fields: &Object) -> Notice {
-    let notice = Notice { tool: tool.name.clone(), ..Notice::of(tool.dialog_kind()) };
-    let asker = Some(fields.text("agent_type"))
-        .filter(|agent| !agent.is_empty())
-        .map(|_| "asked by a subagent".to_owned());
-    let notice = Notice { notes: asker.into_iter().collect(), ..notice };
-    match notice.kind {
-        Kind::Question => Notice { body: questions(&tool.input), ..notice },
-        Kind::Plan => Notice { body: tool.input.text("plan"), ..notice },
-        _ => {
-            let code = Some(tool.target())
-                .filter(|target| !target.is_empty())
-                .unwrap_or_else(|| arguments(&tool.input));
-            let notice = Notice { code, body: tool.input.text("description"), ..notice };
-            match danger::marks(tool).as_slice() {
-                [] => Notice { what: format!("{} for {}", notice.what, tool.name), ..notice },
-                marks => Notice {
-                    what: format!("Danger: {}", marks.join(", ")),
-                    urgency: Urgency::Critical,
-                    ..notice
-                },
-            }
+/// An event that alerts only because a route names it. It shows its subject, and never a tool's output or
+/// the user's prompt.
+pub fn describe_plainly(event: &Event, masker: &Masker) -> Notice {
+    let subject = event.route_names.first().map_or("", |(_, subject)| subject);
+    let mut notice = Notice { what: join([event.name, subject], ": "), ..Notice::of(Kind::Event) };
+    if let EventKind::Other { path, message } = &event.kind {
+        notice.code = path.clone();
+        notice.body = message.clone();
+        // The path is shown below, and must not stand in a title that `content = "none"` keeps.
+        if !path.is_empty() && path.ends_with(subject) {
+            notice.what = event.name.into();
         }
+    }
+    if let Some(call) = &event.call {
+        notice.tool = call.tool.clone();
+        notice.code = start_of(call.subject()).into();
+    }
+    cleaned(notice, masker, REPLY_CHARS)
+}
+
+/// A call that a guard has refused.
+pub fn describe_blocked(call: &Call, reason: &str, masker: &Masker) -> Notice {
+    let notice = Notice {
+        what: join([Kind::Blocked.words(), &call.tool], ": "),
+        tool: call.tool.clone(),
+        code: start_of(call.subject()).into(),
+        body: reason.into(),
+        ..Notice::of(Kind::Blocked)
+    };
+    cleaned(notice, masker, REPLY_CHARS)
+}
+
+/// Text that the user has given on the command line.
+pub fn describe_message(what: &str, text: &str, urgency: Urgency, masker: &Masker) -> Notice {
+    let notice = Notice { what: what.into(), body: text.into(), urgency, ..Notice::of(Kind::Message) };
+    cleaned(notice, masker, MESSAGE_CHARS)
+}
+
+fn describe_request(request: &Request) -> Notice {
+    match &request.asker {
+        Some(asker) => Notice {
+            tool: asker.clone(),
+            body: format!("{asker} asks: {}", request.message),
+            ..Notice::of(request.kind)
+        },
+        None => Notice { body: request.message.clone(), ..Notice::of(request.kind) },
     }
 }
 
-/// The input of a tool that we know nothing of, such as an MCP server's.
-fn arguments(input: &Object) -> String {
-    let lines = input.fields().take(10).map(|(key, raw)| match input.text(key) {
-        text if text.is_empty() => format!("{key}: {}", raw.get().chars().take(4000).collect::<String>()),
-        text => format!("{key}: {text}"),
-    });
-    lines.collect::<Vec<_>>().join("\n")
+fn describe_call(call: &Call, kind: Kind, actor: &Actor, masker: &Masker) -> Notice {
+    let mut notice = Notice { tool: call.tool.clone(), ..Notice::of(kind) };
+    if let Actor::Sub(_) = actor {
+        notice.notes.push("asked by a subagent".into());
+    }
+    match &call.kind {
+        CallKind::Question(questions) => notice.body = list_questions(questions),
+        CallKind::Plan { text } => notice.body = text.clone(),
+        _ => {
+            notice.body = call.description.clone();
+            notice.code = match call.subject() {
+                "" => list_arguments(call, masker),
+                subject => start_of(subject).into(),
+            };
+            let marks = danger::marks(call);
+            if marks.is_empty() {
+                notice.what = format!("{} for {}", notice.what, call.tool);
+            } else {
+                notice.what = format!("Danger: {}", marks.join(", "));
+                notice.urgency = Urgency::Critical;
+                notice.is_dangerous = true;
+            }
+        }
+    }
+    notice
 }
 
-pub(super) fn questions(input: &Object) -> String {
+/// The input of a tool that we know nothing of. It is masked as values, since JSON's escapes would hide
+/// a secret in the text.
+fn list_arguments(call: &Call, masker: &Masker) -> String {
+    let masked = masker.mask_json(&call.input.arguments().values.into());
     let mut lines = Vec::new();
-    for question in input.get::<Vec<Object>>("questions").unwrap_or_default().iter().take(10) {
-        lines.push(question.text("question"));
-        for (option, number) in question.get::<Vec<Object>>("options").unwrap_or_default().iter().zip(1..10) {
+    for (key, value) in masked.as_object().into_iter().flatten().take(MAX_ARGUMENTS) {
+        match value {
+            Value::String(text) if !text.is_empty() => lines.push(format!("{key}: {text}")),
+            other => lines.push(format!("{key}: {other}")),
+        }
+    }
+    lines.join("\n")
+}
+
+pub(super) fn list_questions(questions: &[Question]) -> String {
+    let mut lines = Vec::new();
+    for question in questions {
+        lines.push(question.text.clone());
+        for (index, option) in question.options.iter().enumerate() {
             lines.push(format!(
-                "{number}. {}",
-                join([option.text("label").as_str(), &option.text("description")], ": ")
+                "{}. {}",
+                index + 1,
+                join([option.label.as_str(), &option.description], ": ")
             ));
         }
     }
     lines.join("\n")
 }
 
-fn shells_note(event: &Event) -> Vec<String> {
-    match event.background_tasks().unwrap_or_default().iter().filter(|kind| *kind == "shell").count() {
-        0 => Vec::new(),
-        1 => vec!["1 shell still running".into()],
-        count => vec![format!("{count} shells still running")],
+/// Masks first, since a cut could leave a part of a secret that no longer looks like one.
+fn cleaned(notice: Notice, masker: &Masker, body_chars: usize) -> Notice {
+    let clean = |text: &str, most| cut(printable(&masker.mask(start_of(text))).trim(), Limit::Chars(most));
+    Notice {
+        what: one_line(&clean(&notice.what, 100)),
+        tool: one_line(&clean(&notice.tool, 100)),
+        code: clean(&notice.code, DIALOG_CHARS),
+        body: clean(&notice.body, body_chars),
+        ..notice
     }
+}
+
+fn start_of(text: &str) -> &str {
+    let end = (0..=text.len().min(MASKED_BYTES)).rfind(|end| text.is_char_boundary(*end));
+    &text[..end.unwrap_or(0)]
 }

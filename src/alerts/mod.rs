@@ -1,13 +1,26 @@
-//! From an event to the text of its alerts, and to their deliveries. Nothing here touches the outside.
+//! From an event to its deliveries. The hook, `send` and `test-send` all take these steps:
+//!
+//! `describe` puts an event into words, `route` gives each channel its share or the reason why it has none,
+//! and `submit` writes the shares out. `handover` then sees that a courier runs.
 
+mod buttons;
+mod context;
 mod describe;
+mod draft;
+mod handover;
 mod hints;
-mod notice;
-mod offer;
-mod plan;
+mod outcomes;
+mod route;
+mod submit;
+mod wording;
 
-pub use describe::describe;
+pub use buttons::Buttons;
+pub use context::context_of;
+pub use describe::{describe, describe_blocked, describe_message, describe_plainly};
+pub use draft::{Draft, new_alert_id, occurrence_of, origin_of};
+pub use handover::{COURIER_COMMAND, FROM_STDIN, Handover, resume_all};
 pub use hints::{approval_hint, hides_content, unreachable_warning};
-pub use notice::{Notice, new_id, title};
-pub use offer::Question;
-pub use plan::{Planned, Planner};
+pub use outcomes::{DELIVERY_PATIENCE, STILL_TRYING, outcomes_of, wait_for_deliveries};
+pub use route::{Audience, Plan, Planned, Share, Situation, route};
+pub use submit::{Source, Submitted, submit};
+pub use wording::plain_text;

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use hookhail_channels::text::one_line;
 use hookhail_config::{Config, Environment, Places, Scope};
 
-use crate::registration::{SettingsFile, settings_path};
-use crate::rules::{self, Added, Preset, Prompt, Rule};
-use crate::state::State;
-use crate::ui;
+use crate::agents::claude::permissions::{self, Added, Preset, Prompt, Rule};
+use crate::agents::claude::settings::{SettingsFile, settings_path};
+use crate::store::Store;
+use crate::ui::{self, counting};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,41 +39,42 @@ pub fn run(mut args: Args, env: &Environment) -> Result<bool> {
     if places.home.starts_with(&places.project.root) {
         bail!("rules belong to a project, and this folder is none. Go to the project first");
     }
-    let state = State::at(&places.state_dir);
+    let store = Store::open(&places.state_dir);
     let path = settings_path(Scope::Local, &places, env);
     if args.undo {
-        return undo(&path, &state, args.dry_run).map(|()| true);
+        return undo(&path, &store, args.dry_run).map(|()| true);
     }
     args.presets.sort();
     args.presets.dedup();
-    let proposals = propose(&args, &places, env, &state)?;
+    let proposals = propose(&args, &places, env, &store)?;
     let chosen = choose(&args, proposals)?;
     if !chosen.is_empty() {
-        add(&path, &state, &chosen, args.dry_run)?;
+        add(&path, &store, &chosen, args.dry_run)?;
     }
     Ok(true)
 }
 
 /// Prints the proposals, and gives them in that order.
-fn propose(args: &Args, places: &Places, env: &Environment, state: &State) -> Result<Vec<Rule>> {
+fn propose(args: &Args, places: &Places, env: &Environment, store: &Store) -> Result<Vec<Rule>> {
     let project = &places.project;
     let config = Config::load(places.clone());
-    let masker = config.channels(env, &state.approvals()).masker;
+    let masker = config.channels(env, &store.approvals()).masker;
     let mut prompts = Vec::new();
-    for mut waited in state.waits().filter(|waited| waited.project_dir == project.identity()) {
+    for mut waited in store.waits().filter(|waited| waited.project_dir == project.identity()) {
         // A secret may have become known since the prompt was stored, and must not get into a rule.
         waited.target = masker.mask(&waited.target);
         prompts.extend(Prompt::of(&waited, project));
     }
     let candidates = match args.presets.as_slice() {
-        [] => rules::learn(&prompts, args.min.into()),
+        [] => permissions::learn(&prompts, args.min.into()),
         presets => presets.iter().flat_map(|preset| preset.rules(&project.root)).collect(),
     };
     let present = present_rules(places, env)?;
     let in_force = [present.as_slice(), &candidates].concat();
     let new = candidates.into_iter().filter(|rule| !present.iter().any(|known| known.covers(rule)));
-    let mut counted: Vec<_> =
-        new.map(|rule| (rules::spared(&prompts, &in_force, std::slice::from_ref(&rule)), rule)).collect();
+    let mut counted: Vec<_> = new
+        .map(|rule| (permissions::spared(&prompts, &in_force, std::slice::from_ref(&rule)), rule))
+        .collect();
     counted.retain(|(spared, _)| *spared > 0 || !args.presets.is_empty());
     counted.sort_by_key(|(spared, _)| Reverse(*spared));
     if counted.is_empty() {
@@ -85,7 +86,7 @@ fn propose(args: &Args, places: &Places, env: &Environment, state: &State) -> Re
     let rows = counted.iter().map(|(spared, rule)| vec![rule.to_string(), counting(*spared, "prompt")]);
     ui::table(&[heading].into_iter().chain(rows).collect::<Vec<_>>());
     let proposals: Vec<_> = counted.into_iter().map(|(_, rule)| rule).collect();
-    let spared = rules::spared(&prompts, &in_force, &proposals);
+    let spared = permissions::spared(&prompts, &in_force, &proposals);
     ui::say(format!("\nIn all, {spared} of {} in this project.", counting(prompts.len(), "past prompt")));
     args.presets.iter().for_each(|preset| ui::say(preset.permits()));
     if lets_any_code_run(&in_force) {
@@ -105,7 +106,7 @@ fn present_rules(places: &Places, env: &Environment) -> Result<Vec<Rule>> {
     for (scope, file) in shared.chain([(Scope::Local, open(Scope::Local)?)]) {
         // In the user's file, a path does not start from the project.
         let applies = |rule: &Rule| scope != Scope::User || !rule.is_for_files();
-        present.extend(rules::allowed_in(&file.settings).filter_map(Rule::parse).filter(applies));
+        present.extend(permissions::allowed_in(&file.settings).filter_map(Rule::parse).filter(applies));
     }
     Ok(present)
 }
@@ -156,13 +157,13 @@ fn choose(args: &Args, mut proposals: Vec<Rule>) -> Result<Vec<Rule>> {
     }
 }
 
-fn add(path: &Path, state: &State, rules: &[Rule], dry_run: bool) -> Result<()> {
+fn add(path: &Path, store: &Store, rules: &[Rule], dry_run: bool) -> Result<()> {
     let what = format!("{} to {}", counting(rules.len(), "rule"), one_line(&path.to_string_lossy()));
     if dry_run {
         ui::say(format!("Would add {what}"));
         return Ok(());
     }
-    edit(path, state, |file, added| {
+    edit(path, store, |file, added| {
         added.file = Some(path.into());
         added.made_file |= !file.existed();
         let result = added.add(&mut file.settings, rules);
@@ -173,11 +174,11 @@ fn add(path: &Path, state: &State, rules: &[Rule], dry_run: bool) -> Result<()> 
     Ok(())
 }
 
-fn undo(path: &Path, state: &State, dry_run: bool) -> Result<()> {
+fn undo(path: &Path, store: &Store, dry_run: bool) -> Result<()> {
     let removed = if dry_run {
-        state.read::<Added>(&Added::name(path)).remove(&mut SettingsFile::open(path.into())?.settings)
+        store.read::<Added>(&Added::name(path)).remove(&mut SettingsFile::open(path.into())?.settings)
     } else {
-        edit(path, state, |file, added| {
+        edit(path, store, |file, added| {
             let removed = added.remove(&mut file.settings);
             if std::mem::take(added).made_file { file.save_or_remove() } else { file.save() }?;
             Ok(removed)
@@ -193,18 +194,14 @@ fn undo(path: &Path, state: &State, dry_run: bool) -> Result<()> {
 /// `change` succeeds.
 fn edit<R>(
     path: &Path,
-    state: &State,
+    store: &Store,
     change: impl FnOnce(&mut SettingsFile, &mut Added) -> Result<R>,
 ) -> Result<R> {
-    let edited = state.edit(&Added::name(path), |stored: &mut Added| {
+    let edited = store.edit(&Added::name(path), |stored: &mut Added| {
         let mut added = stored.clone();
         let result = change(&mut SettingsFile::open(path.into())?, &mut added)?;
         *stored = added;
         Ok(result)
     });
-    edited.with_context(|| format!("the record for `--undo` cannot be kept in {}", state.dir.display()))?
-}
-
-pub(super) fn counting(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    edited.with_context(|| format!("the record for `--undo` cannot be kept in {}", store.dir.display()))?
 }

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use hookhail_channels::text::{join, one_line};
 use hookhail_config::Environment;
 
-use super::status::{Live, Need, live_sessions};
-use crate::claude::Mode;
-use crate::{clock, focus, ui};
+use crate::actions::overview::{LiveSession, Need, live_sessions};
+use crate::model::Role;
+use crate::{actions, clock, focus, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,8 +16,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
-    let mut sessions = live_sessions(&super::state(env), clock::now());
-    sessions.retain(|live| live.session.mode != Mode::Unattended);
+    let mut sessions = live_sessions(&actions::open_store(env), clock::now());
+    sessions.retain(|live| live.session.role() != Role::Unattended);
     let chosen = match &args.session {
         Some(wanted) => Some(named(&sessions, wanted).with_context(|| {
             format!("no live session is called `{}`. `hookhail status` lists them", one_line(wanted))
@@ -37,8 +37,8 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 }
 
 /// The most exact kind of match wins, and within it the session that needs the user most.
-fn named<'a>(sessions: &'a [Live], wanted: &str) -> Option<&'a Live> {
-    let exactness = |live: &Live| {
+fn named<'a>(sessions: &'a [LiveSession], wanted: &str) -> Option<&'a LiveSession> {
+    let exactness = |live: &LiveSession| {
         [
             live.name == wanted,
             live.branch == wanted,

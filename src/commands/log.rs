@@ -8,9 +8,10 @@ use hookhail_config::Environment;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use crate::clock::{self, Millis};
-use crate::state::{Entry, Outcome, Record, State};
-use crate::ui;
+use crate::model::time::{SECOND, format_length};
+use crate::model::{AlertId, Entry, Outcome, Record, Timestamp};
+use crate::store::Store;
+use crate::{actions, clock, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,11 +26,11 @@ pub struct Args {
 /// An event, and each channel's steps in order.
 struct Story {
     record: Record,
-    channels: Vec<Vec<(Millis, Entry)>>,
+    channels: Vec<Vec<(Timestamp, Entry)>>,
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
-    let stories = latest(&super::state(env), args.last);
+    let stories = latest(&actions::open_store(env), args.last);
     if args.json {
         ui::json(&stories.iter().map(Story::to_json).collect::<Vec<_>>())?;
     } else if stories.is_empty() {
@@ -42,15 +43,15 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 }
 
 /// Oldest first.
-fn latest(state: &State, count: usize) -> Vec<Story> {
-    let mut later_steps: HashMap<String, Vec<Record>> = HashMap::new();
-    let stories = state.history().filter_map(|record| {
-        if record.event.is_empty() {
+fn latest(store: &Store, count: usize) -> Vec<Story> {
+    let mut later_steps: HashMap<AlertId, Vec<Record>> = HashMap::new();
+    let stories = store.history().filter_map(|record| {
+        if record.is_step() {
             later_steps.entry(record.id.clone()).or_default().push(record);
             return None;
         }
         let later = later_steps.remove(&record.id).unwrap_or_default();
-        let mut channels: Vec<Vec<(Millis, Entry)>> = Vec::new();
+        let mut channels: Vec<Vec<(Timestamp, Entry)>> = Vec::new();
         for step in [&record].into_iter().chain(later.iter().rev()) {
             for entry in &step.channels {
                 match channels.iter_mut().find(|steps| steps[0].1.channel == entry.channel) {
@@ -80,7 +81,7 @@ impl Story {
         })
     }
 
-    fn print(&self, now: Millis, zone: &TimeZone) {
+    fn print(&self, now: Timestamp, zone: &TimeZone) {
         let Record { at, event, title, session, note, .. } = &self.record;
         let details = ui::faint(&one_line(&join([event.as_str(), session], " · ")));
         ui::say(format!(
@@ -98,12 +99,15 @@ impl Story {
                 steps.iter().filter(|(_, entry)| entry.outcome != Outcome::Queued || steps.len() == 1);
             for (position, (step_at, entry)) in shown.enumerate() {
                 let name = if position == 0 { one_line(&entry.channel) } else { String::new() };
-                let delay = step_at.checked_sub(*at).filter(|delay| *delay >= clock::SECOND);
-                let delay =
-                    delay.map(|delay| ui::faint(&format!("+{}", clock::length(delay)))).unwrap_or_default();
+                let delay = step_at.since(*at);
+                let delay = if delay >= SECOND {
+                    ui::faint(&format!("+{}", format_length(delay)))
+                } else {
+                    String::new()
+                };
                 rows.push(vec![
                     format!("  {name}"),
-                    super::painted(entry.outcome),
+                    ui::outcome(entry.outcome),
                     delay,
                     one_line(&entry.reason),
                 ]);

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use hookhail_config::{Environment, Places, Span};
 use jiff::tz::TimeZone;
 
-use crate::state::State;
-use crate::{clock, courier, ui};
+use crate::store::Store;
+use crate::{alerts, clock, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,13 +26,13 @@ pub struct UnmuteArgs {
 pub fn mute(args: Args, env: &Environment) -> Result<bool> {
     let (places, now) = (Places::find(env), clock::now());
     let project = args.project.then(|| places.project.identity().to_owned());
-    let until = args.duration.map(|span| now + span.millis());
-    let state = State::at(&places.state_dir);
-    let stored = state.edit_mute(|mute| {
+    let until = args.duration.map(|span| now + span.0);
+    let store = Store::open(&places.state_dir);
+    let stored = store.edit_mute(|mute| {
         mute.spans.retain(|(muted, until)| *muted != project && until.is_none_or(|until| now < until));
         mute.spans.push((project, until));
     });
-    stored.with_context(|| format!("cannot write to {}", state.dir.display()))?;
+    stored.with_context(|| format!("cannot write to {}", store.dir.display()))?;
     let what = if args.project {
         hookhail_channels::text::one_line(&places.project.name())
     } else {
@@ -46,13 +46,13 @@ pub fn mute(args: Args, env: &Environment) -> Result<bool> {
 
 pub fn unmute(args: UnmuteArgs, env: &Environment) -> Result<bool> {
     let (places, now) = (Places::find(env), clock::now());
-    let (state, project) = (State::at(&places.state_dir), places.project.identity());
-    let (was_muted, is_muted) = state.edit_mute(|mute| {
+    let (store, project) = (Store::open(&places.state_dir), places.project.identity());
+    let (was_muted, is_muted) = store.edit_mute(|mute| {
         let was_muted = mute.active(now).next().is_some();
         mute.spans.retain(|(muted, _)| args.project && muted.as_deref() != Some(project));
         (was_muted, mute.covers(project, now))
     })?;
-    courier::resume_all(&state, "");
+    alerts::resume_all(&store, None);
     ui::say(match (was_muted, is_muted) {
         (_, true) => "All projects are still muted. Run `hookhail unmute` without --project.",
         (true, _) => "Unmuted.",

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 use hookhail_channels::text::{Limit, cut, join, one_line};
@@ -10,11 +11,12 @@ use hookhail_config::{Environment, Places};
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::allow::counting;
-use crate::clock::{self, Millis};
-use crate::session::Waited;
-use crate::state::State;
-use crate::{rules, ui};
+use crate::agents::claude::permissions;
+use crate::clock;
+use crate::model::time::{as_millis, format_length};
+use crate::model::{Timestamp, Waited};
+use crate::store::Store;
+use crate::ui::{self, counting};
 
 const BAR_CELLS: u128 = 14;
 const LABEL_CHARS: usize = 32;
@@ -37,8 +39,10 @@ pub struct Args {
 struct Row {
     name: String,
     waits: usize,
-    millis: Millis,
-    median_millis: Millis,
+    #[serde(rename = "millis", with = "as_millis")]
+    length: Duration,
+    #[serde(rename = "median_millis", with = "as_millis")]
+    median: Duration,
     denied: usize,
 }
 
@@ -53,7 +57,7 @@ struct Report {
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let places = Places::find(env);
-    let waits = State::at(&places.state_dir).waits();
+    let waits = Store::open(&places.state_dir).waits();
     let waits = waits.filter(|waited| !args.project || waited.project_dir == places.project.identity());
     let report = Report::of(waits, args.days.into(), clock::now(), &TimeZone::system());
     if args.json {
@@ -68,38 +72,35 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 
 impl Row {
     fn of(name: String, waits: &[&Waited]) -> Self {
-        let mut lengths: Vec<_> = waits.iter().map(|waited| waited.millis).collect();
+        let mut lengths: Vec<_> = waits.iter().map(|waited| waited.length).collect();
         lengths.sort_unstable();
-        let at = |index: usize| lengths.get(index).copied().unwrap_or(0);
+        let at = |index: usize| lengths.get(index).copied().unwrap_or_default();
         Self {
             name,
             waits: waits.len(),
-            millis: lengths.iter().fold(0, |sum, length| sum.saturating_add(*length)),
-            median_millis: at(waits.len() / 2).midpoint(at(waits.len().saturating_sub(1) / 2)),
+            length: lengths.iter().fold(Duration::ZERO, |sum, length| sum.saturating_add(*length)),
+            median: (at(waits.len() / 2) + at(waits.len().saturating_sub(1) / 2)) / 2,
             denied: waits.iter().filter(|waited| waited.approved == Some(false)).count(),
         }
     }
 
-    fn cells(&self, longest: Millis) -> Vec<String> {
-        let cells = (u128::from(self.millis) * BAR_CELLS).div_ceil(longest.max(1).into());
+    fn cells(&self, longest: Duration) -> Vec<String> {
+        let cells = (self.length.as_millis() * BAR_CELLS).div_ceil(longest.as_millis().max(1));
         let label = format!("  {}", cut(&one_line(&self.name), Limit::Chars(LABEL_CHARS)));
         if self.waits == 0 {
             return vec![ui::faint(&label)];
         }
         let denied = if self.denied == 0 { String::new() } else { format!("{} denied", self.denied) };
-        let detail = [
-            &counting(self.waits, "wait"),
-            &format!("median {}", clock::length(self.median_millis)),
-            &denied,
-        ];
+        let detail =
+            [&counting(self.waits, "wait"), &format!("median {}", format_length(self.median)), &denied];
         let bar = ui::notable(&"█".repeat(cells as usize));
-        vec![label, bar, clock::length(self.millis), ui::faint(&join(detail.map(String::as_str), ", "))]
+        vec![label, bar, format_length(self.length), ui::faint(&join(detail.map(String::as_str), ", "))]
     }
 }
 
 impl Report {
     /// A wait counts for the day on which it began.
-    fn of(waits: impl Iterator<Item = Waited>, days: usize, now: Millis, zone: &TimeZone) -> Self {
+    fn of(waits: impl Iterator<Item = Waited>, days: usize, now: Timestamp, zone: &TimeZone) -> Self {
         let today = clock::local(now, zone).date();
         let dates = std::iter::successors(Some(today), |date| date.yesterday().ok()).take(days);
         let mut by_day: BTreeMap<_, Vec<Waited>> = dates.map(|date| (date, Vec::new())).collect();
@@ -128,7 +129,7 @@ impl Report {
     fn print(mut self) {
         ui::say(format!(
             "Sessions waited {} for you in the last {}, in {}.",
-            ui::strong(&clock::length(self.total.millis)),
+            ui::strong(&format_length(self.total.length)),
             counting(self.days.len(), "day"),
             counting(self.total.waits, "wait"),
         ));
@@ -141,7 +142,7 @@ impl Report {
         ];
         let mut table = Vec::new();
         for (heading, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
-            let longest = rows.iter().map(|row| row.millis).max().unwrap_or(0);
+            let longest = rows.iter().map(|row| row.length).max().unwrap_or_default();
             table.extend([Vec::new(), vec![ui::strong(heading)]]);
             table.extend(rows.iter().map(|row| row.cells(longest)));
         }
@@ -157,12 +158,12 @@ fn grouped<'a>(waits: &[&'a Waited], mut name: impl FnMut(&'a Waited) -> String)
     let mut groups: BTreeMap<String, Vec<&Waited>> = BTreeMap::new();
     waits.iter().for_each(|waited| groups.entry(name(waited)).or_default().push(waited));
     let mut rows: Vec<_> = groups.into_iter().map(|(name, waits)| Row::of(name, &waits)).collect();
-    rows.sort_by_key(|row| Reverse(row.millis));
+    rows.sort_by_key(|row| Reverse(row.length));
     rows
 }
 
 fn prompt_name(waited: &Waited) -> String {
-    let usual = (waited.tool == "Bash").then(|| rules::usual_name(&waited.target)).flatten();
+    let usual = permissions::usual_name(waited);
     let inside = Path::new(&waited.target).strip_prefix(&waited.project_dir).ok().and_then(Path::to_str);
     match usual.as_deref().or(inside).unwrap_or(&waited.target) {
         "" => join([waited.kind.words(), &waited.tool], ": "),

@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use hookhail_channels::text::one_line;
 use hookhail_config::{Channels, Config, Consent, Defined, Environment, TrustItem};
 
-use crate::actions::approval;
-use crate::state::State;
-use crate::{clock, courier, hook, ui};
+use crate::actions::{self, approval};
+use crate::model::{DestinationId, Stage};
+use crate::store::Store;
+use crate::{alerts, clock, ui};
 
 /// How long `--revoke` waits for the couriers to drop what they hold for a revoked destination.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(2);
@@ -25,8 +26,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
-    let (config, state) = super::load(env);
-    let channels = config.channels(env, &state.approvals());
+    let (config, store) = actions::load(env);
+    let channels = config.channels(env, &store.approvals());
     for problem in &channels.problems {
         ui::error(&problem.to_string());
     }
@@ -43,33 +44,33 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     };
     if args.revoke {
         let approved = channels.trust_items.iter().filter(|item| item.consent == Consent::Approved);
-        revoke(&approved.filter(|item| is_chosen(item)).collect::<Vec<_>>(), &channels, &state)?;
+        revoke(&approved.filter(|item| is_chosen(item)).collect::<Vec<_>>(), &channels, &store)?;
         return Ok(true);
     }
     if !args.names.is_empty() {
-        approve_all(&config, &state, env, |item| is_chosen(item) && item.consent != Consent::Approved)?;
+        approve_all(&config, &store, env, |item| is_chosen(item) && item.consent != Consent::Approved)?;
     } else if ui::can_ask() {
-        approval::ask_for_each(&config, &state, env)?;
+        approval::ask_for_each(&config, &store, env)?;
     } else {
-        approve_all(&config, &state, env, |item| {
+        approve_all(&config, &store, env, |item| {
             item.consent == Consent::Pending && !item.destination().is_some_and(Defined::exports_environment)
         })?;
     }
-    report(&config.channels(env, &state.approvals()), is_chosen);
+    report(&config.channels(env, &store.approvals()), is_chosen);
     Ok(true)
 }
 
 /// One at a time, as approving a destination can change what else needs approval.
 fn approve_all(
     config: &Config,
-    state: &State,
+    store: &Store,
     env: &Environment,
     wanted: impl Fn(&TrustItem) -> bool,
 ) -> Result<()> {
     loop {
-        let channels = config.channels(env, &state.approvals());
+        let channels = config.channels(env, &store.approvals());
         let Some(item) = channels.trust_items.iter().find(|item| wanted(item)) else { return Ok(()) };
-        approval::approve(&[item], state)?;
+        approval::approve(&[item], store)?;
     }
 }
 
@@ -92,25 +93,23 @@ fn report(channels: &Channels, is_chosen: impl Fn(&TrustItem) -> bool) {
     }
 }
 
-fn revoke(items: &[&TrustItem], channels: &Channels, state: &State) -> Result<()> {
+fn revoke(items: &[&TrustItem], channels: &Channels, store: &Store) -> Result<()> {
     if items.is_empty() {
         ui::say("Nothing is approved here.");
         return Ok(());
     }
     let now = clock::now();
-    approval::store(state, |approvals| {
+    approval::save(store, |approvals| {
         for item in items {
-            approvals.revoke(item, now);
+            approvals.revoke(item, now.as_millis());
         }
     })?;
     // Only a courier may change a job, so each is woken to cancel its own.
-    courier::resume_all(state, "");
-    let ids: Vec<_> = items.iter().filter_map(|item| item.destination()).map(Defined::id).collect();
-    hook::wait_until(CANCEL_PATIENCE, || {
-        let jobs = state.job_names().filter_map(|name| state.job(&name).ok());
-        let mut deliveries = jobs.flat_map(|job| job.deliveries);
-        !deliveries
-            .any(|delivery| delivery.stage == courier::Stage::Unsent && ids.contains(&delivery.target.id))
+    alerts::resume_all(store, None);
+    let ids: Vec<_> = items.iter().filter_map(|item| item.destination()).map(DestinationId::of).collect();
+    clock::wait_until(CANCEL_PATIENCE, || {
+        let mut deliveries = store.jobs(|_| true).flat_map(|job| job.deliveries);
+        !deliveries.any(|delivery| delivery.stage == Stage::Unsent && ids.contains(&delivery.target.id))
     });
     ui::say("No longer approved:");
     approval::show(items, channels);

@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use hookhail_config::{Environment, Places, Scope};
 
-use super::install::{Target, flag, preview, shown};
-use crate::registration::{self, Memory, Registered, Source, settings_path};
-use crate::rules::Added;
-use crate::state::State;
-use crate::{hook, platform, ui};
+use crate::actions::registration::{Target, flag, preview, shown};
+use crate::agents::claude::permissions::Added;
+use crate::agents::claude::settings::{self, Memory, Registered, Source, settings_path};
+use crate::store::Store;
+use crate::{clock, platform, ui};
 
 /// How long `--purge` waits for the couriers to leave, so that none writes to the folder afterwards.
 const COURIER_PATIENCE: Duration = Duration::from_secs(12);
@@ -29,16 +29,16 @@ pub struct Args {
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let places = &Places::find(env);
-    let state = &State::at(&places.state_dir);
+    let store = &Store::open(&places.state_dir);
     let mut file = args.target.open(places, env)?;
-    let Memory { kept, .. } = Memory::read(state, &file.path);
-    registration::unregister(&mut file.settings, &kept);
+    let Memory { kept, .. } = Memory::read(store, &file.path);
+    settings::unregister(&mut file.settings, &kept);
     if args.dry_run {
         preview(&file);
         return Ok(true);
     }
     if kept.contains(&String::new()) { file.save() } else { file.save_or_remove() }?;
-    let _ = Memory::default().write(state, &file.path);
+    let _ = Memory::default().write(store, &file.path);
     if file.is_changed() {
         ui::say(format!("{} the hooks from {}", ui::good("Removed"), shown(&file.path)));
     } else {
@@ -48,10 +48,10 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         ui::error(&remark);
     }
 
-    let leftovers = leftovers(places, state, args.purge, env);
-    if args.purge && state.dir.exists() {
-        purge(state).with_context(|| format!("{} cannot be removed", shown(&state.dir)))?;
-        ui::say(format!("{} {}", ui::good("Removed"), shown(&state.dir)));
+    let leftovers = leftovers(places, store, args.purge, env);
+    if args.purge && store.dir.exists() {
+        purge(store).with_context(|| format!("{} cannot be removed", shown(&store.dir)))?;
+        ui::say(format!("{} {}", ui::good("Removed"), shown(&store.dir)));
     }
     if !leftovers.is_empty() {
         ui::say("These stay:");
@@ -80,7 +80,7 @@ fn remaining_hooks(places: &Places, env: &Environment) -> BTreeSet<String> {
     remarks
 }
 
-fn leftovers(places: &Places, state: &State, purges: bool, env: &Environment) -> Vec<String> {
+fn leftovers(places: &Places, store: &Store, purges: bool, env: &Environment) -> Vec<String> {
     let mut lines = Vec::new();
     if places.user_env().is_file() {
         lines.push(format!("{} has your channels' secrets.", shown(&places.user_env())));
@@ -88,22 +88,22 @@ fn leftovers(places: &Places, state: &State, purges: bool, env: &Environment) ->
     if places.user_config().is_file() {
         lines.push(format!("{} has your config.", shown(&places.user_config())));
     }
-    if state.dir.is_dir() && !purges {
+    if store.dir.is_dir() && !purges {
         lines.push(format!(
             "{} has the history, with the commands that you were asked about, and your approvals. \
              `hookhail uninstall --purge` removes it.",
-            shown(&state.dir),
+            shown(&store.dir),
         ));
     }
     // A record names its settings file only by a fingerprint, so the projects that are known are tried.
-    let mut projects: BTreeSet<_> = state.waits().map(|waited| waited.project_dir).collect();
+    let mut projects: BTreeSet<_> = store.waits().map(|waited| waited.project_dir).collect();
     projects.insert(places.project.root.clone());
     let mut files = BTreeSet::new();
     for root in projects {
         let project = hookhail_config::Project::at(root, &places.home);
         files.insert(settings_path(Scope::Local, &Places { project, ..places.clone() }, env));
     }
-    for (name, added) in state.read_all::<Added>(Added::FOLDER) {
+    for (name, added) in store.read_all::<Added>(Added::FOLDER) {
         let known = added.file.as_ref().or(files.iter().find(|file| Added::name(file) == name));
         let cure = if purges { "Remove them by hand" } else { "`hookhail allow --undo` there removes them" };
         if !added.rules.is_empty() {
@@ -115,18 +115,18 @@ fn leftovers(places: &Places, state: &State, purges: bool, env: &Environment) ->
     lines
 }
 
-fn purge(state: &State) -> std::io::Result<()> {
+fn purge(store: &Store) -> std::io::Result<()> {
     // A courier lets go of the jobs whose files are gone, and then leaves.
     let mut contexts = BTreeSet::new();
-    for name in state.job_names() {
-        let _ = state.remove_job(&name);
+    for name in store.job_names() {
+        let _ = store.remove_job(&name);
         contexts.insert(name.context);
     }
     for context in &contexts {
-        platform::wake(&state.bell_path(context));
+        platform::wake(&store.waker_path(context));
     }
-    hook::wait_until(COURIER_PATIENCE, || {
-        !contexts.iter().any(|context| state.is_locked(context).unwrap_or(false))
+    clock::wait_until(COURIER_PATIENCE, || {
+        !contexts.iter().any(|context| store.has_courier(context).unwrap_or(false))
     });
-    std::fs::remove_dir_all(&state.dir)
+    std::fs::remove_dir_all(&store.dir)
 }

@@ -5,69 +5,89 @@ use std::collections::BTreeSet;
 use hookhail_channels::text::{Limit, cut, join, one_line};
 use hookhail_channels::{Alert, Kind, Origin};
 
-use super::Hold;
+use crate::model::Hold;
 
 const DETAIL_CHARS: usize = 80;
 /// No line is shorter, so no more alerts than this share of the room need be looked at.
 pub const SHORTEST_LINE: usize = 16;
 
-/// Folds as many of `alerts`, from the first on, as fit into `room` uncut, and says how many.
-pub fn fold(alerts: &[Alert], kept_by: Option<Hold>, room: usize) -> (Alert, usize) {
-    let detailed: Vec<_> = alerts.iter().map(|alert| line(alert, DETAIL_CHARS)).collect();
-    let lines = if fitting(&detailed, room) == alerts.len() {
-        detailed
-    } else {
-        alerts.iter().map(|alert| line(alert, 0)).collect()
-    };
-    let count = fitting(&lines, room).max(1);
-    let folded = &alerts[..count];
-    let projects: BTreeSet<_> = folded.iter().map(|alert| alert.origin.project.as_str()).collect();
-    let waiting = folded.iter().filter(|alert| alert.kind.is_dialog()).count();
-    let heading = match kept_by {
+/// An alert that is ready to go.
+pub struct Due {
+    pub alert: Alert,
+    /// For a late one: `at 14:02`.
+    pub time_note: Option<String>,
+}
+
+impl Due {
+    pub fn alone(mut self) -> Alert {
+        self.alert.notes.splice(0..0, self.time_note);
+        self.alert
+    }
+
+    fn line(&self, has_detail: bool) -> String {
+        let alert = &self.alert;
+        let name = join(
+            [alert.title.as_str(), &alert.origin.session, self.time_note.as_deref().unwrap_or("")],
+            " · ",
+        );
+        // A message from a script has nothing but its text to tell it from the next.
+        if !has_detail && alert.kind != Kind::Message {
+            return format!("• {name}");
+        }
+        let detail = cut(&one_line(&alert.text()), Limit::Chars(DETAIL_CHARS));
+        format!("• {}", join([name.as_str(), &detail], ": "))
+    }
+}
+
+/// Folds as many of `due`, from the first on, as fit into `room` uncut, and says how many.
+pub fn fold(due: &[Due], kept_by: Option<Hold>, room: usize) -> (Alert, usize) {
+    let mut lines: Vec<_> = due.iter().map(|one| one.line(true)).collect();
+    if count_fitting(&lines, room) < due.len() {
+        lines = due.iter().map(|one| one.line(false)).collect();
+    }
+    let count = count_fitting(&lines, room).max(1);
+    let alerts: Vec<_> = due[..count].iter().map(|one| &one.alert).collect();
+
+    let mut title = String::from(match kept_by {
         Some(Hold::Muted) => "While muted: ",
         Some(_) => "During quiet hours: ",
         None => "",
-    };
-    let total = if count == 1 { "1 alert".into() } else { format!("{count} alerts") };
-    let waiting = if waiting > 0 { format!(", {waiting} waiting for you") } else { String::new() };
-    let title = format!("{heading}{total}{waiting} · {}", join(projects, ", "));
+    });
+    title.push_str(&if count == 1 { "1 alert".into() } else { format!("{count} alerts") });
+    let waiting = alerts.iter().filter(|alert| alert.kind.is_dialog()).count();
+    if waiting > 0 {
+        title.push_str(&format!(", {waiting} waiting for you"));
+    }
+    let projects: BTreeSet<_> = alerts.iter().map(|alert| alert.origin.project.as_str()).collect();
+    title.push_str(&format!(" · {}", join(projects, ", ")));
+
     let digest = Alert {
-        id: format!("{}-{count}", folded[0].id),
+        id: format!("{}-{count}", alerts[0].id),
         kind: Kind::Digest,
-        urgency: folded.iter().map(|alert| alert.urgency).max().unwrap_or_default(),
+        urgency: alerts.iter().map(|alert| alert.urgency).max().unwrap_or_default(),
         title: cut(&title, Limit::Chars(140)),
         body: lines[..count].join("\n"),
-        origin: Origin { host: folded[0].origin.host.clone(), ..Origin::default() },
-        raised_at: folded[0].raised_at,
-        quiet: folded.iter().all(|alert| alert.quiet),
+        origin: Origin { host: alerts[0].origin.host.clone(), ..Origin::default() },
+        raised_at: alerts[0].raised_at,
+        quiet: alerts.iter().all(|alert| alert.quiet),
         ..Alert::default()
     };
     (digest, count)
 }
 
-fn line(alert: &Alert, detail_chars: usize) -> String {
-    let time = alert.notes.first().filter(|note| note.starts_with("at ")).map_or("", String::as_str);
-    let name = join([alert.title.as_str(), &alert.origin.session, time], " · ");
-    // A message from a script has nothing but its text to tell it from the next.
-    let detail_chars = if alert.kind == Kind::Message { DETAIL_CHARS } else { detail_chars };
-    let detail = if detail_chars > 0 {
-        cut(&one_line(&alert.text()), Limit::Chars(detail_chars))
-    } else {
-        String::new()
-    };
-    format!("• {}", join([name.as_str(), &detail], ": "))
-}
-
-/// How many lines fit, each counted as `Spec::body_room` says.
-fn fitting(lines: &[String], room: usize) -> usize {
+/// Each line is counted as `Spec::body_room` says.
+fn count_fitting(lines: &[String], room: usize) -> usize {
     let cost = |byte: u8| match byte {
         b'&' | b'<' | b'>' => 5,
         byte if byte.is_ascii_punctuation() => 2,
         _ => 1,
     };
-    let totals = lines.iter().scan(0, |total, line| {
-        *total += line.bytes().map(cost).sum::<usize>() + 1;
-        Some(*total)
-    });
-    totals.take_while(|total| *total <= room).count()
+    let mut total = 0;
+    for (count, line) in lines.iter().enumerate() {
+        total += line.bytes().map(cost).sum::<usize>() + 1;
+        if total > room {
+            return count;
+        }
+    }
+    lines.len()
 }

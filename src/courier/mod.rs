@@ -1,24 +1,18 @@
 //! The courier: a detached process that holds, sends, retries and withdraws the deliveries of one
 //! context. It reads no config, and lives only while something is pending or watched.
+//!
+//! `schedule` (why is it held?) and `fold` are pure. `dispatcher` applies them to the outbox, `results` takes
+//! in what came of each request, and `run` and `listen` do the I/O.
 
-mod context;
+mod batch;
 mod dispatcher;
 mod fold;
-mod job;
-mod launch;
 mod listen;
-mod outcomes;
-mod retry;
+mod results;
 mod run;
 mod schedule;
 mod watch;
 
-pub use context::Context;
-pub use dispatcher::{Dispatcher, Errand, Task};
-pub use job::{Delivery, Hold, Job, Role, Stage, Target, Timing};
-pub use launch::{Handover, resume_all};
-pub use outcomes::Done;
+pub use dispatcher::{Action, Dispatcher, Request};
+pub use results::RequestResult;
 pub use run::run;
-
-/// The hidden subcommand. Its arguments are the state folder and the context's id, or `-` for a job on stdin.
-pub const COMMAND: &str = "courier";

@@ -10,20 +10,22 @@ use jiff::tz::TimeZone;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, spawn_blocking};
 
-use super::launch::{FROM_STDIN, resume_all};
+use super::dispatcher::OpenOffer;
 use super::listen::Listener;
-use super::{Dispatcher, Done, Errand, Job, Task};
-use crate::claude::Mode;
-use crate::clock::{self, SECOND};
-use crate::focus;
+use super::{Action, Dispatcher, Request, RequestResult};
+use crate::alerts::{FROM_STDIN, resume_all};
+use crate::model::{ContextId, Job, Session, Timestamp};
 use crate::platform::Waker;
-use crate::state::State;
+use crate::store::Store;
+use crate::{agents, clock, focus};
 
-const LOOK_AROUND_EVERY: clock::Millis = 5 * SECOND;
+/// How often the outbox is read without a hook having asked for it.
+const RESCAN_EVERY: Duration = Duration::from_secs(5);
 
-enum News {
-    Finished(Arc<Errand>, Done),
-    ClicksEnded(Arc<Errand>),
+/// What a task tells the loop.
+enum Message {
+    Finished(Arc<Request>, RequestResult),
+    ClicksEnded(Arc<Request>),
     Answered,
 }
 
@@ -33,99 +35,111 @@ pub fn run(args: &[OsString]) -> u8 {
         return 1;
     };
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return 1 };
-    let (state, context) = (State::at(dir), context.to_string_lossy());
-    let mut dispatcher = Dispatcher::new(state.clone(), &context, TimeZone::system);
-    if context == FROM_STDIN {
+    let store = Store::open(dir);
+    let context = ContextId(context.to_string_lossy().into());
+    let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), TimeZone::system);
+    if context.0 == FROM_STDIN {
         let Ok(job) = serde_json::from_reader::<_, Job>(std::io::stdin().lock()) else { return 1 };
         dispatcher.adopt(job.name(), job);
         runtime.block_on(serve(&mut dispatcher));
     } else {
-        // Unlock, look again, relock: a hook that found the lock held has put its job there before.
-        while let Ok(Some(lock)) = state.try_lock(&context) {
+        // Before it exits, a courier releases its lock and scans the outbox again. If a hook has queued a
+        // job meanwhile, it takes the lock back.
+        while let Ok(Some(lock)) = store.try_lock(&context.0) {
             runtime.block_on(serve(&mut dispatcher));
             drop(lock);
-            if dispatcher.unseen_jobs().next().is_none() {
+            if !dispatcher.has_new_jobs() {
                 break;
             }
         }
-        if state.dir.exists() && state.is_sweep_due(clock::now()) {
-            state.sweep(clock::now());
-        }
+        sweep(&store, clock::now());
     }
     // A frozen desktop daemon can hold a thread for ever.
     runtime.shutdown_background();
     0
 }
 
+fn sweep(store: &Store, now: Timestamp) {
+    let is_live = |mut session: Session| {
+        agents::catch_up(&mut session, now);
+        session.is_live(now)
+    };
+    if store.is_sweep_due(now) {
+        store.sweep(is_live, now);
+    }
+}
+
 async fn serve(dispatcher: &mut Dispatcher) {
-    let state = dispatcher.state.clone();
-    let mut waker = Waker::new(&state.bell_path(&dispatcher.context));
-    let (http, (sender, mut inbox)) = (Arc::new(Http::default()), unbounded_channel());
+    let store = dispatcher.store.clone();
+    let mut waker = Waker::new(&store.waker_path(&dispatcher.context));
+    let http = Arc::new(Http::default());
+    let (sender, mut inbox) = unbounded_channel();
     let mut listeners = HashMap::new();
-    let (mut was_woken, mut looked_around_at) = (true, 0);
+    let mut was_woken = true;
+    let mut rescanned_at = Timestamp::default();
     loop {
         let now = clock::now();
-        let looks_around = clock::passed(looked_around_at, LOOK_AROUND_EVERY, now);
-        if std::mem::take(&mut was_woken) || looks_around {
-            dispatcher.forget_removed();
+        let rescans = rescanned_at.is_older_than(RESCAN_EVERY, now);
+        if was_woken || rescans {
+            was_woken = false;
             dispatcher.collect(now);
         }
-        for errand in dispatcher.step(now) {
-            tokio::spawn(carry(Arc::new(errand), http.clone(), sender.clone()));
+        for request in dispatcher.step(now) {
+            tokio::spawn(perform(Arc::new(request), http.clone(), sender.clone()));
         }
-        if looks_around {
-            looked_around_at = now;
-            resume_all(&state, &dispatcher.context);
+        if rescans {
+            rescanned_at = now;
+            resume_all(&store, Some(&dispatcher.context));
         }
         keep_listening(dispatcher, &mut listeners, &http, &sender);
         if dispatcher.is_idle() {
             return;
         }
-        let mut news = tokio::select! {
-            news = inbox.recv() => news,
+        let mut next = tokio::select! {
+            message = inbox.recv() => message,
             () = waker.wait() => { was_woken = true; None }
-            () = tokio::time::sleep(Duration::from_millis(dispatcher.next_step_in())) => None,
+            () = tokio::time::sleep(dispatcher.next_step_in()) => None,
         };
-        while let Some(one) = news {
-            match one {
-                News::Finished(errand, done) => dispatcher.finish(&errand, &done, clock::now()),
-                News::ClicksEnded(errand) => dispatcher.clicks_ended(&errand),
-                News::Answered => {}
+        while let Some(message) = next {
+            match message {
+                Message::Finished(request, result) => dispatcher.finish(&request, &result, clock::now()),
+                Message::ClicksEnded(request) => dispatcher.clicks_ended(&request),
+                Message::Answered => {}
             }
-            news = inbox.try_recv().ok();
+            next = inbox.try_recv().ok();
         }
     }
 }
 
-async fn carry(errand: Arc<Errand>, http: Arc<Http>, news: UnboundedSender<News>) {
-    let Errand { connection, alert, task, .. } = &*errand;
-    let session = errand.session.clone().filter(|session| session.mode == Mode::Interactive);
-    let result = match task {
-        Task::Withdraw { receipt, outcome } => match connection.withdrawer() {
-            Some(channel) => {
-                channel.withdraw(alert, receipt, outcome, &http).await.map(|()| Receipt::default())
-            }
-            None => Ok(Receipt::default()),
-        },
-        Task::Send => {
-            if let Some(session) = session.clone()
-                && spawn_blocking(move || focus::is_watched(&session, clock::now())).await.unwrap_or(false)
-            {
-                return drop(news.send(News::Finished(errand, Done::Watched)));
-            }
-            connection.send(alert, &http).await
-        }
-    };
-    let _ =
-        news.send(News::Finished(errand.clone(), result.clone().map_or_else(Done::Failed, Done::Succeeded)));
-    if let (Task::Send, Ok(receipt), Some(session)) = (task, result, session) {
-        if let Some(clicks) = connection.clicks()
-            && clicks.clicked(&receipt).await
-        {
-            let _ = spawn_blocking(move || focus::go_to(&session)).await;
-        }
-        let _ = news.send(News::ClicksEnded(errand));
+async fn perform(request: Arc<Request>, http: Arc<Http>, messages: UnboundedSender<Message>) {
+    let Request { connection, alert, action, .. } = &*request;
+    let finish = |result| drop(messages.send(Message::Finished(request.clone(), result)));
+    if let Action::Withdraw { receipt, outcome } = action {
+        let result = match connection.withdrawer() {
+            Some(channel) => channel.withdraw(alert, receipt, outcome, &http).await,
+            None => Ok(()),
+        };
+        return finish(
+            result.map_or_else(RequestResult::Failed, |()| RequestResult::Succeeded(Receipt::default())),
+        );
     }
+    let session = request.session.clone().filter(|session| session.role().has_person_nearby());
+    if let Some(session) = session.clone()
+        && spawn_blocking(move || focus::is_watched(&session, clock::now())).await.unwrap_or(false)
+    {
+        return finish(RequestResult::Watched);
+    }
+    let receipt = match connection.send(alert, &http).await {
+        Ok(receipt) => receipt,
+        Err(failure) => return finish(RequestResult::Failed(failure)),
+    };
+    finish(RequestResult::Succeeded(receipt.clone()));
+    if let (Some(session), Some(clicks)) = (session, connection.clicks())
+        && clicks.clicked(&receipt).await
+    {
+        let _ = spawn_blocking(move || focus::go_to(&session)).await;
+    }
+    let _ = messages.send(Message::ClicksEnded(request.clone()));
 }
 
 /// Keeps one listener for each stream that has buttons out, and no other.
@@ -133,20 +147,24 @@ fn keep_listening(
     dispatcher: &mut Dispatcher,
     listeners: &mut HashMap<String, AbortHandle>,
     http: &Arc<Http>,
-    news: &UnboundedSender<News>,
+    messages: &UnboundedSender<Message>,
 ) {
     let mut unneeded = std::mem::take(listeners);
-    for (channel, connection, since) in dispatcher.offers() {
+    for OpenOffer { channel, connection, since } in dispatcher.open_offers() {
         let Some(stream) = connection.listener().map(|listener| listener.stream_name()) else { continue };
-        listeners.entry(stream.clone()).or_insert_with(|| {
-            unneeded.remove(&stream).unwrap_or_else(|| {
-                let listener =
-                    Listener { state: dispatcher.state.clone(), http: http.clone(), channel, connection };
-                let news = news.clone();
-                tokio::spawn(listener.run(stream, since, move || drop(news.send(News::Answered))))
-                    .abort_handle()
-            })
+        if listeners.contains_key(&stream) {
+            continue;
+        }
+        let task = unneeded.remove(&stream).unwrap_or_else(|| {
+            let listener =
+                Listener { store: dispatcher.store.clone(), http: http.clone(), channel, connection };
+            let messages = messages.clone();
+            tokio::spawn(listener.run(stream.clone(), since, move || drop(messages.send(Message::Answered))))
+                .abort_handle()
         });
+        listeners.insert(stream, task);
     }
-    unneeded.values().for_each(AbortHandle::abort);
+    for task in unneeded.values() {
+        task.abort();
+    }
 }

@@ -1,88 +1,68 @@
 //! What a delivery should do now: hold, send, withdraw or end. These are pure functions of `now`.
 
+use std::time::Duration;
+
 use hookhail_channels::{Alert, Kind, Urgency};
 
-use super::{Delivery, Hold, Job, Role, Stage};
-use crate::alerts::{Notice, title};
-use crate::claude::{Activity, Mode};
-use crate::clock::{self, DAY, HOUR, MINUTE, Millis, SECOND, passed};
-use crate::session::{Closer, Ending, Session, Standing, Wait};
+use crate::model::time::{DAY, HOUR, MINUTE, format_length, minutes};
+use crate::model::{
+    Activity, ClosedBy, Delivery, Ending, Hold, Job, Notice, Purpose, Reason, Role, Session, Stage,
+    Timestamp, Wait, WaitState, title,
+};
 
-/// How long a dialog may take to show in the status file. Another hook may answer it unseen.
-const DIALOG_SHOWS_WITHIN: Millis = 600;
-/// How long the status file may go on saying `busy` after a Stop that really ends the turn.
-const STOP_SETTLES_WITHIN: Millis = 2 * SECOND;
-const STILL_WORKING_AFTER: Millis = 10 * MINUTE;
-const LONGEST_GRACE: Millis = 5 * MINUTE;
-const LOOK_AGAIN_AFTER: Millis = 3 * SECOND;
-const WATCH_FOR: Millis = DAY;
-const LINGER_FOR: Millis = MINUTE;
-const LATE_AFTER: Millis = 90 * SECOND;
+/// How long a dialog may take to show in the agent's status. Another hook may answer it unseen.
+const DIALOG_SHOWS_WITHIN: Duration = Duration::from_millis(600);
+/// How long the status may go on saying `Busy` after the real end of a turn.
+const TURN_SETTLES_WITHIN: Duration = Duration::from_secs(2);
+/// The session closes a dialog that its host has answered unseen before this is over.
+const HOST_SETTLES_WITHIN: Duration = Duration::from_secs(3);
+const STILL_WORKING_AFTER: Duration = minutes(10);
+const LONGEST_GRACE: Duration = minutes(5);
+const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(3);
+const WATCH_FOR: Duration = DAY;
+const CLICKABLE_FOR: Duration = HOUR;
+const LINGER_FOR: Duration = MINUTE;
+const LATE_AFTER: Duration = Duration::from_secs(90);
 
-/// All that the decision depends on, besides the delivery.
+/// A delivery, and all else that the decision depends on.
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {
+    pub delivery: &'a Delivery,
     pub job: &'a Job,
     pub session: Option<&'a Session>,
     pub activity: Option<Activity>,
-    pub sign_of_life: Option<Millis>,
-    pub muted: bool,
+    pub sign_of_life: Option<Timestamp>,
+    pub is_muted: bool,
+    pub is_quiet_hours: bool,
     /// The user has taken back their approval of the destination since the alert was raised.
-    pub revoked: bool,
-    /// Local time, where the delivery has quiet hours.
-    pub minute_of_day: u16,
-    pub now: Millis,
+    pub is_revoked: bool,
+    pub now: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
-    /// Look again in a moment: the status file is about to tell.
+    /// Look again in a moment: the agent's status is about to tell.
     Settle,
     Hold(Hold),
     Send,
-    Cancel(&'static str),
+    Cancel(Reason),
     /// Sent, and something may still happen to it.
     Watch,
+    /// The text says what became of the wait.
     Withdraw(&'static str),
     Finish,
 }
 
 impl<'a> Situation<'a> {
-    fn standing(&self) -> Standing<'a> {
-        self.session.zip(self.job.wait).map_or(Standing::Unknown, |(session, wait)| session.standing(wait))
-    }
-
-    fn open_wait(&self) -> Option<&'a Wait> {
-        if let Standing::Open(wait) = self.standing() { Some(wait) } else { None }
-    }
-
-    fn is_live(&self) -> bool {
-        self.session.is_some_and(|session| session.is_live(self.now))
-    }
-
-    /// Whether a live session cannot go on until someone acts on this alert.
-    pub fn is_blocked(&self) -> bool {
-        self.is_live() && self.open_wait().is_some_and(|wait| wait.is_dialog())
-    }
-
-    fn is_still_working(&self) -> bool {
-        let done = self.open_wait().filter(|wait| wait.notice.kind == Kind::Done);
-        self.session.zip(done).is_some_and(|(session, wait)| !session.is_idle_after(wait, self.activity))
-    }
-
-    fn is_quiet(&self, delivery: &Delivery) -> bool {
-        delivery.timing.quiet_hours.is_some_and(|hours| hours.contains(self.minute_of_day))
-    }
-
-    pub fn step(&self, delivery: &Delivery) -> Step {
-        match delivery.stage {
-            Stage::Unsent if self.revoked => Step::Cancel("you revoked this destination"),
-            _ if self.revoked => Step::Finish,
-            Stage::Unsent => {
-                self.needless(delivery).map_or_else(|| self.hold_or_send(delivery), Step::Cancel)
-            }
-            Stage::Sent { at, .. } => self.after_sending(delivery, at),
-            Stage::Lingering { since } if self.is_live() && !passed(since, LINGER_FOR, self.now) => {
+    pub fn step(&self) -> Step {
+        match self.delivery.stage {
+            Stage::Unsent => match self.why_needless() {
+                Some(reason) => Step::Cancel(reason),
+                None => self.hold_or_send(),
+            },
+            _ if self.is_revoked => Step::Finish,
+            Stage::Sent { at, .. } => self.after_sending(at),
+            Stage::Lingering { since } if self.is_live() && !since.is_older_than(LINGER_FOR, self.now) => {
                 Step::Watch
             }
             Stage::Lingering { .. } | Stage::Finished { .. } => Step::Finish,
@@ -90,88 +70,110 @@ impl<'a> Situation<'a> {
     }
 
     /// Why nobody needs this alert any more. Doubt never drops one.
-    fn needless(&self, delivery: &Delivery) -> Option<&'static str> {
-        let is_immediate = delivery.timing.grace + delivery.timing.after == 0 && delivery.kept_by.is_none();
-        let seen = |session: &Session| session.attended_at > delivery.alert.raised_at && !is_immediate;
-        match self.standing() {
-            _ if delivery.role == Role::Announcement => None,
-            Standing::Closed(closed) => match closed.by {
-                Closer::Answered | Closer::AnsweredRemotely => Some("you answered first"),
-                // It was due, and only the courier's start or a failure made it late.
-                Closer::Followed if is_immediate && delivery.role == Role::First => None,
-                Closer::Replaced | Closer::Followed => {
-                    Some("Claude went on, and a later alert takes its place")
-                }
-                Closer::SessionEnded
-                    if is_immediate
-                        && !delivery.alert.kind.is_dialog()
-                        && self.job.mode != Mode::Interactive =>
+    fn why_needless(&self) -> Option<Reason> {
+        let Delivery { timing, alert, purpose, kept_by, .. } = self.delivery;
+        if self.is_revoked {
+            return Some(Reason::Revoked);
+        }
+        if *purpose == Purpose::Announcement {
+            return None;
+        }
+        // It was due at once, so only the courier's start or a failure has made it late.
+        let was_due = timing.grace.is_zero() && timing.after.is_zero() && kept_by.is_none();
+        if let WaitState::Closed(closed) = self.wait_state() {
+            return match closed.by {
+                ClosedBy::Answered | ClosedBy::AnsweredRemotely => Some(Reason::AnsweredFirst),
+                ClosedBy::Followed if was_due && *purpose == Purpose::First => None,
+                ClosedBy::Replaced | ClosedBy::Followed => Some(Reason::Superseded),
+                ClosedBy::SessionEnded
+                    if was_due && !alert.kind.is_dialog() && self.job.role != Role::Attended =>
                 {
                     None
                 }
-                Closer::SessionEnded => Some("the session ended"),
-            },
-            _ if delivery.role == Role::Reminder && !(self.is_live() && self.open_wait().is_some()) => {
-                Some("the session ended")
-            }
-            _ if delivery.alert.kind == Kind::Subagent && self.session.is_some_and(seen) => {
-                Some("you were there first")
-            }
-            _ => None,
+                ClosedBy::SessionEnded => Some(Reason::SessionEnded),
+            };
         }
+        if *purpose == Purpose::Reminder && !(self.is_live() && self.open_wait().is_some()) {
+            return Some(Reason::SessionEnded);
+        }
+        // These open no wait, so nothing answers them but the user's return.
+        let only_informs = self.job.wait.is_none() && matches!(alert.kind, Kind::Subagent | Kind::Waiting);
+        let user_came_back =
+            self.session.is_some_and(|session| session.attended_at > self.delivery.raised_at());
+        (only_informs && user_came_back && !was_due).then_some(Reason::SeenAtTheDesk)
     }
 
-    fn hold_or_send(&self, delivery: &Delivery) -> Step {
-        let Delivery { timing, alert, .. } = delivery;
-        let waited = |span| passed(alert.raised_at, span, self.now);
-        let is_unshown =
-            self.open_wait().is_some_and(|wait| wait.is_dialog() && !wait.shown && !wait.notified);
-        let can_be_silent = delivery.target.spec().is_some_and(|spec| spec.can_be_silent);
-        let is_first = delivery.role == Role::First;
-        if is_first && self.is_still_working() && !waited(STILL_WORKING_AFTER) {
-            let may_settle = self.activity.is_some() && !waited(STOP_SETTLES_WITHIN);
-            if may_settle { Step::Settle } else { Step::Hold(Hold::Working) }
-        } else if is_unshown && self.activity.is_some() && !waited(DIALOG_SHOWS_WITHIN) {
-            Step::Settle
-        } else if !waited(timing.after) {
-            Step::Hold(Hold::After)
-        } else if self.muted {
-            Step::Hold(Hold::Muted)
-        } else if self.is_quiet(delivery)
-            && (!can_be_silent || matches!(delivery.role, Role::CatchUp | Role::Reminder))
+    fn hold_or_send(&self) -> Step {
+        let delivery = self.delivery;
+        if delivery.purpose == Purpose::First
+            && self.is_still_working()
+            && !self.has_waited(STILL_WORKING_AFTER)
         {
+            let may_settle = self.activity.is_some() && !self.has_waited(TURN_SETTLES_WITHIN);
+            return if may_settle { Step::Settle } else { Step::Hold(Hold::Working) };
+        }
+        let can_be_silent = delivery.target.spec().is_some_and(|spec| spec.can_be_silent);
+        let must_ring = matches!(delivery.purpose, Purpose::CatchUp | Purpose::Reminder);
+        if self.may_be_answered_unseen() {
+            Step::Settle
+        } else if !self.has_waited(delivery.timing.after) {
+            Step::Hold(Hold::After)
+        } else if self.is_muted {
+            Step::Hold(Hold::Muted)
+        } else if self.is_quiet_hours && (must_ring || !can_be_silent) {
             Step::Hold(Hold::Quiet)
-        } else if delivery.retry.is_none() && delivery.kept_by.is_none() && self.user_may_answer(delivery) {
+        } else if delivery.retry.is_none() && delivery.kept_by.is_none() && self.user_may_answer() {
             Step::Hold(Hold::Grace)
-        } else if delivery.watched_at.is_some_and(|at| !passed(at, LOOK_AGAIN_AFTER, self.now)) {
+        } else if delivery.watched_at.is_some_and(|at| !at.is_older_than(LOOK_AGAIN_AFTER, self.now)) {
             Step::Hold(Hold::Watching)
         } else {
             Step::Send
         }
     }
 
-    fn user_may_answer(&self, Delivery { timing, alert, .. }: &Delivery) -> bool {
-        let at_the_desk = self.sign_of_life.filter(|sign| !passed(*sign, timing.away_after, self.now));
-        let longest = LONGEST_GRACE.max(timing.grace);
-        let is_over = self.session.is_some_and(|session| session.ended.is_some()) && alert.kind != Kind::Done;
-        at_the_desk.is_some_and(|sign| !passed(sign.max(alert.raised_at), timing.grace, self.now))
-            && !passed(alert.raised_at, longest, self.now)
-            // Nobody can answer a session that has died.
-            && !is_over
+    /// Whether another hook, or the session's host, may yet answer the request before any person sees it.
+    fn may_be_answered_unseen(&self) -> bool {
+        let (Some(session), Some(wait), Some(_)) = (self.session, self.open_wait(), self.activity) else {
+            return false;
+        };
+        if !wait.is_dialog() || wait.was_repeated {
+            return false;
+        }
+        match (session.runtime.is_hosted, wait.was_shown()) {
+            (true, false) => !self.has_waited(HOST_SETTLES_WITHIN),
+            (true, true) | (false, false) => !self.has_waited(DIALOG_SHOWS_WITHIN),
+            (false, true) => false,
+        }
     }
 
-    fn after_sending(&self, delivery: &Delivery, sent_at: Millis) -> Step {
-        let is_urgent = delivery.alert.urgency >= Urgency::High || delivery.alert.offer.is_some();
-        let withdraws = is_urgent && delivery.target.destination.withdraws();
-        let age = self.now.saturating_sub(sent_at);
-        let is_wanted = (withdraws && age < WATCH_FOR) || (delivery.clickable && age < HOUR);
-        match self.standing() {
-            Standing::Closed(closed) if withdraws => Step::Withdraw(match closed.by {
-                Closer::Answered | Closer::AnsweredRemotely => "Answered",
-                Closer::Replaced | Closer::Followed => "Claude went on",
-                Closer::SessionEnded => "The session ended",
+    fn user_may_answer(&self) -> bool {
+        let Delivery { timing, alert, .. } = self.delivery;
+        // Nobody can answer a session that has ended. A terminal may just have been closed on a "done",
+        // but a host may take its whole machine with it.
+        if self.session.is_some_and(|session| {
+            session.ended.is_some() && (alert.kind != Kind::Done || session.runtime.is_hosted)
+        }) {
+            return false;
+        }
+        let Some(sign) = self.sign_of_life else { return false };
+        !sign.is_older_than(timing.away_after, self.now)
+            && !sign.max(self.delivery.raised_at()).is_older_than(timing.grace, self.now)
+            && !self.has_waited(LONGEST_GRACE.max(timing.grace))
+    }
+
+    fn after_sending(&self, sent_at: Timestamp) -> Step {
+        let Delivery { alert, target, clickable, .. } = self.delivery;
+        let is_urgent = alert.urgency >= Urgency::High || alert.offer.is_some();
+        let withdraws = is_urgent && target.destination.withdraws();
+        let age = self.now.since(sent_at);
+        let is_wanted = (withdraws && age < WATCH_FOR) || (*clickable && age < CLICKABLE_FOR);
+        match self.wait_state() {
+            WaitState::Closed(closed) if withdraws => Step::Withdraw(match closed.by {
+                ClosedBy::Answered | ClosedBy::AnsweredRemotely => "Answered",
+                ClosedBy::Replaced | ClosedBy::Followed => "Claude went on",
+                ClosedBy::SessionEnded => "The session ended",
             }),
-            Standing::Open(_) if is_wanted && self.is_live() && self.job.mode == Mode::Interactive => {
+            WaitState::Open(_) if is_wanted && self.is_live() && self.job.role.has_person_nearby() => {
                 Step::Watch
             }
             _ => Step::Finish,
@@ -179,24 +181,60 @@ impl<'a> Situation<'a> {
     }
 
     /// The alert as it should read now, which time and the session may have changed.
-    pub fn current_alert(&self, delivery: &Delivery, time_of_day: impl FnOnce(Millis) -> String) -> Alert {
-        let mut alert = Alert { quiet: self.is_quiet(delivery), ..delivery.alert.clone() };
-        let vanished = self.session.is_some_and(|session| session.ended == Some(Ending::Vanished));
-        if vanished && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.goes_on) {
+    pub fn current_alert(&self) -> Alert {
+        let mut alert = Alert { quiet: self.is_quiet_hours, ..self.delivery.alert.clone() };
+        let has_vanished = self.session.is_some_and(|session| session.ended == Some(Ending::Vanished));
+        if has_vanished && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.goes_on()) {
             let notice = Notice::ended_unexpectedly();
-            alert =
-                Alert { kind: notice.kind, title: title(&notice.what, &alert.origin), offer: None, ..alert };
-        } else if self.is_still_working() && alert.kind == Kind::Done {
+            alert.kind = notice.kind;
+            alert.title = title(&notice.what, &alert.origin);
+            alert.offer = None;
+        } else if alert.kind == Kind::Done && self.is_still_working() {
             alert.title = title("Replied, still working", &alert.origin);
         }
-        let age = self.now.saturating_sub(alert.raised_at);
-        if delivery.role == Role::Reminder {
+        if self.delivery.purpose == Purpose::Reminder {
             alert.title = format!("Reminder: {}", alert.title);
-            alert.notes.insert(0, format!("waiting for {}", clock::length(age)));
-        } else if age > LATE_AFTER {
-            alert.notes.insert(0, format!("at {}", time_of_day(alert.raised_at)));
+            alert.notes.insert(
+                0,
+                format!("waiting for {}", format_length(self.now.since(self.delivery.raised_at()))),
+            );
         }
-        alert.thread = self.session.and_then(|session| session.threads.get(&delivery.target.id).cloned());
+        alert.thread =
+            self.session.and_then(|session| session.threads.get(&self.delivery.target.id).cloned());
         alert
+    }
+
+    /// Whether the alert must say when it was raised. A reminder says how long ago instead.
+    pub fn is_late(&self) -> bool {
+        self.delivery.purpose != Purpose::Reminder && self.now.since(self.delivery.raised_at()) > LATE_AFTER
+    }
+
+    /// Whether a live session cannot go on until someone acts on this alert.
+    pub fn is_blocked(&self) -> bool {
+        self.is_live() && self.open_wait().is_some_and(Wait::is_dialog)
+    }
+
+    fn has_waited(&self, length: Duration) -> bool {
+        self.delivery.raised_at().is_older_than(length, self.now)
+    }
+
+    fn wait_state(&self) -> WaitState<'a> {
+        match (self.session, self.job.wait) {
+            (Some(session), Some(wait)) => session.state_of(wait),
+            _ => WaitState::Unknown,
+        }
+    }
+
+    fn open_wait(&self) -> Option<&'a Wait> {
+        if let WaitState::Open(wait) = self.wait_state() { Some(wait) } else { None }
+    }
+
+    fn is_live(&self) -> bool {
+        self.session.is_some_and(|session| session.is_live(self.now))
+    }
+
+    fn is_still_working(&self) -> bool {
+        let (Some(session), Some(wait)) = (self.session, self.open_wait()) else { return false };
+        wait.notice.kind == Kind::Done && !session.is_idle_after(wait, self.activity)
     }
 }

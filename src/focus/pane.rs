@@ -1,24 +1,40 @@
 //! The variables that say where a terminal is. Only listed names are kept, and none holds a secret.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use hookhail_channels::text::one_line;
 use hookhail_config::Environment;
-use serde::{Deserialize, Serialize};
 
 use super::desktops;
 use super::terminals::{TERMINALS, Terminal};
 
+use crate::model::Session;
+
+/// No real variable: it is kept with them, for an editor to find the project's window.
+pub(super) const PROJECT_DIR: &str = "PROJECT_DIR";
 const MAX_VALUE_BYTES: usize = 1024;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pane(BTreeMap<String, String>);
+
+impl From<Pane> for BTreeMap<String, String> {
+    fn from(pane: Pane) -> Self {
+        pane.0
+    }
+}
 
 impl Pane {
     /// Runs in the hook, so it only reads variables.
-    pub fn capture(env: &Environment) -> Self {
-        Self::read(|name| env.var(name))
+    pub fn capture(env: &Environment, project_dir: &Path) -> Self {
+        Self::read(
+            |name| if name == PROJECT_DIR { project_dir.to_str().map(String::from) } else { env.var(name) },
+        )
+    }
+
+    pub fn of(session: &Session) -> Self {
+        Self(session.terminal.clone())
     }
 
     pub(super) fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
@@ -68,7 +84,7 @@ mod tests {
     use super::*;
 
     fn capture(variables: &[(&str, &str)]) -> Pane {
-        Pane::capture(&Environment::fixed("/", variables))
+        Pane::capture(&Environment::fixed("/", variables), Path::new("/"))
     }
 
     #[test]

@@ -6,12 +6,12 @@ use std::time::Duration;
 use super::program::Deadline;
 use super::terminal_process::TerminalProcess;
 use super::terminals::Control;
-use super::{MAX_NESTING, desktops};
-use crate::clock::{self, Millis, SECOND};
+use super::{MAX_NESTING, Pane, desktops};
+use crate::model::Session;
+use crate::model::Timestamp;
 use crate::platform;
-use crate::session::Session;
 
-const ACTIVE_FOR: Millis = 15 * SECOND;
+const ACTIVE_FOR: Duration = Duration::from_secs(15);
 /// A desktop alert waits for the answer, and is due within a second.
 const TIMEOUT: Duration = Duration::from_millis(800);
 
@@ -19,12 +19,12 @@ const TIMEOUT: Duration = Duration::from_millis(800);
 #[derive(Clone, Copy, Default)]
 struct ClientState {
     focused: Option<bool>,
-    input_at: Option<Millis>,
+    input_at: Option<Timestamp>,
 }
 
 /// Whether that very pane is known to have the focus, and the user is active. It may block for a moment.
-pub fn is_watched(session: &Session, now: Millis) -> bool {
-    if session.pane.terminals().next().is_none() || session.origin.host != platform::host_name() {
+pub fn is_watched(session: &Session, now: Timestamp) -> bool {
+    if Pane::of(session).terminals().next().is_none() || session.origin.host != platform::host_name() {
         return false;
     }
     let process = TerminalProcess::of(session, Deadline::after(TIMEOUT));
@@ -32,7 +32,7 @@ pub fn is_watched(session: &Session, now: Millis) -> bool {
 }
 
 /// If `process` is a multiplexer's client, `client` is what that multiplexer knows about it.
-fn is_in_view(process: &TerminalProcess, client: ClientState, depth: usize, now: Millis) -> bool {
+fn is_in_view(process: &TerminalProcess, client: ClientState, depth: usize, now: Timestamp) -> bool {
     // An editor's built-in terminal inherits the variables of the pane around it, but may be hidden there.
     // So a terminal counts only if it is also the program that provides the terminal device.
     let terminal = process.terminal().filter(|terminal| process.host().is_none_or(|host| terminal.is(host)));
@@ -59,12 +59,12 @@ fn is_in_view(process: &TerminalProcess, client: ClientState, depth: usize, now:
 }
 
 /// Asks the cheapest sources first.
-fn is_user_active(process: &TerminalProcess, client: ClientState, now: Millis) -> bool {
-    let typed_at = || platform::terminal_input_at(process.ancestry.first()?.pid).map(clock::millis);
-    let touched_at = || Some(now.saturating_sub(desktops::idle_for(process)?));
+fn is_user_active(process: &TerminalProcess, client: ClientState, now: Timestamp) -> bool {
+    let typed_at = || platform::terminal_input_at(process.ancestry.first()?.pid).map(Timestamp::from);
+    let touched_at = || Some(now - desktops::idle_for(process)?);
     is_recent(client.input_at, now) || is_recent(typed_at(), now) || is_recent(touched_at(), now)
 }
 
-fn is_recent(input_at: Option<Millis>, now: Millis) -> bool {
-    input_at.is_some_and(|at| !clock::passed(at, ACTIVE_FOR, now))
+fn is_recent(input_at: Option<Timestamp>, now: Timestamp) -> bool {
+    input_at.is_some_and(|at| !at.is_older_than(ACTIVE_FOR, now))
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::program::Deadline;
 use super::terminal_process::TerminalProcess;
 use super::terminals::{Control, Selection};
 use super::{MAX_NESTING, desktops};
+use crate::model::Session;
 use crate::platform;
-use crate::session::Session;
 
 /// Long enough to answer macOS when it asks whether the terminal may be controlled.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,6 +42,9 @@ impl Report {
     fn switch(&mut self, session: &Session) -> Result<()> {
         let host = &session.origin.host;
         ensure!(*host == platform::host_name(), "the session runs on {host}. Run `hookhail focus` there");
+        if let Some(command) = &session.runtime.attach_command {
+            bail!("the session runs in the background. Run `{command}` to open it");
+        }
         let process = self.leave_multiplexers(TerminalProcess::of(session, Deadline::after(TIMEOUT)))?;
         let project = &session.origin.project;
         let is_in_front = match process.control() {

@@ -6,7 +6,7 @@ use super::Pane;
 use super::processes::{self, ProcessInfo};
 use super::program::{self, Deadline};
 use super::terminals::{Control, Terminal};
-use crate::session::Session;
+use crate::model::Session;
 
 #[derive(Clone)]
 pub struct TerminalProcess {
@@ -22,7 +22,7 @@ impl TerminalProcess {
             Some(process) => processes::ancestry(&processes::all(deadline), process.pid),
             None => Vec::new(),
         };
-        Self { pane: session.pane.clone(), ancestry, deadline }
+        Self { pane: Pane::of(session), ancestry, deadline }
     }
 
     /// A multiplexer's client. Its own variables are read, because those in a pane describe the terminal in
@@ -70,7 +70,10 @@ impl TerminalProcess {
             name: name.into(),
         };
         Self {
-            pane: Pane::capture(&hookhail_config::Environment::fixed("/", variables)),
+            pane: Pane::capture(
+                &hookhail_config::Environment::fixed("/", variables),
+                std::path::Path::new("/"),
+            ),
             ancestry: ancestry.iter().zip(1..).map(running).collect(),
             deadline: Deadline::after(std::time::Duration::ZERO),
         }

@@ -1,36 +1,29 @@
 //! All that differs between operating systems, and all `unsafe` code.
 
+mod launched;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use launched::{arguments_of, find_by_arguments, variable_of};
 pub use os::{
-    Waker, create_private_dir, parent_of, private_file, replace, spawn_detached, spawn_in_background,
-    terminal_input_at, wake,
+    Waker, create_private_dir, private_file, replace, spawn_detached, spawn_in_background, terminal_input_at,
+    terminate, wake,
 };
-use serde::{Deserialize, Serialize};
 #[cfg(unix)]
 use unix as os;
 #[cfg(windows)]
 use windows as os;
 
-/// A process, told apart from a later one with the same id.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Process {
-    pub pid: u32,
-    /// In the system's own unit, or 0 where it does not say.
-    started: u64,
+use crate::model::Process;
+
+pub fn find_process(pid: u32) -> Option<Process> {
+    Some(Process { pid, started: os::start_time(pid)? })
 }
 
-impl Process {
-    pub fn find(pid: u32) -> Option<Self> {
-        Some(Self { pid, started: os::start_time(pid)? })
-    }
-
-    pub fn is_alive(&self) -> bool {
-        Self::find(self.pid) == Some(*self)
-    }
+pub fn is_alive(process: &Process) -> bool {
+    find_process(process.pid) == Some(*process)
 }
 
 pub fn host_name() -> String {
@@ -44,18 +37,26 @@ mod tests {
 
     use super::*;
 
+    #[cfg(unix)]
     #[test]
-    fn parent_of_a_child_is_this_process() {
-        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/cat" });
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-        assert_eq!(parent_of(child.id()), Some(std::process::id()));
-        child.wait().unwrap();
-        assert_eq!(parent_of(u32::MAX), None);
+    fn a_process_is_found_by_what_it_was_started_with_and_can_be_ended() {
+        let mark = format!("mark-{}", std::process::id());
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", "read line", &mark]).env("MARK", &mark).stdin(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let find = || find_by_arguments(|arguments| arguments.last().is_some_and(|last| *last == *mark));
+        while find().is_empty() && child.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        assert_eq!((find(), variable_of(child.id(), "MARK")), (vec![child.id()], Some(mark)));
+        terminate(child.id());
+        assert_eq!(child.wait().unwrap().code(), None);
     }
 
     #[test]
     fn detached_program_that_cannot_start_is_an_error() {
-        let error = spawn_detached(Command::new("/no/such/program"), None).unwrap_err();
-        assert_eq!(error.kind(), std::io::ErrorKind::NotFound);
+        let mut command = Command::new("/no/such/program");
+        command.stdin(Stdio::null());
+        assert_eq!(spawn_detached(command, None).unwrap_err().kind(), std::io::ErrorKind::NotFound);
     }
 }

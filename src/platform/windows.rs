@@ -8,14 +8,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
-use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE_FLAG_INHERIT, STILL_ACTIVE,
     SetHandleInformation,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetExitCodeProcess,
-    GetProcessTimes, OpenProcess, PROCESS_BASIC_INFORMATION, PROCESS_QUERY_LIMITED_INFORMATION,
+    GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
 };
 
 /// Files in the user's profile inherit an access list that admits only that user.
@@ -42,16 +41,16 @@ pub fn replace(draft: &Path, path: &Path) -> Result<()> {
     }
 }
 
-fn open_process(pid: u32) -> Option<OwnedHandle> {
+fn open_process(pid: u32, rights: u32) -> Option<OwnedHandle> {
     // SAFETY: a handle that is not null is new, and so ours to close.
     unsafe {
-        let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
+        let process = OpenProcess(rights, 0, pid);
         if process.is_null() { None } else { Some(OwnedHandle::from_raw_handle(process)) }
     }
 }
 
 pub(super) fn start_time(pid: u32) -> Option<u64> {
-    let process = open_process(pid)?;
+    let process = open_process(pid, PROCESS_QUERY_LIMITED_INFORMATION)?;
     let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
     let mut exit_code = 0;
     // SAFETY: the handle is open, and all pointers are to live locals.
@@ -66,22 +65,11 @@ pub(super) fn start_time(pid: u32) -> Option<u64> {
     Some(u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime))
 }
 
-/// `None` if the process or its parent has ended.
-pub fn parent_of(pid: u32) -> Option<u32> {
-    let process = open_process(pid)?;
-    let mut info = PROCESS_BASIC_INFORMATION::default();
-    let size = size_of_val(&info) as u32;
-    // SAFETY: the handle is open, and `size` is the size of `info`.
-    let status = unsafe {
-        let info = (&raw mut info).cast();
-        NtQueryInformationProcess(process.as_raw_handle(), ProcessBasicInformation, info, size, &mut 0)
-    };
-    if status < 0 {
-        return None;
+pub fn terminate(pid: u32) {
+    if let Some(process) = open_process(pid, PROCESS_TERMINATE) {
+        // SAFETY: the handle is open.
+        unsafe { TerminateProcess(process.as_raw_handle(), 1) };
     }
-    // Windows keeps the id of a parent that has ended, and may have given it to a later process.
-    let parent = u32::try_from(info.InheritedFromUniqueProcessId).ok()?;
-    (start_time(parent)? <= start_time(pid)?).then_some(parent)
 }
 
 /// Windows does not tell when a console last had input.

@@ -73,7 +73,9 @@ fn a_courier_leaves_its_starters_session_and_keeps_none_of_its_files() {
     use std::os::fd::AsRawFd;
     use std::os::unix::process::CommandExt;
 
-    use hookhail::platform::parent_of;
+    let parent_of = |pid: u32| {
+        Some(procfs::process::Process::new(pid.cast_signed()).ok()?.stat().ok()?.ppid.cast_unsigned())
+    };
 
     // An attended session's hook starts it in the background. Any other waits for the start.
     for attended in [true, false] {

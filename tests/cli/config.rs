@@ -93,7 +93,7 @@ fn content_none_says_only_what_and_where_and_no_project_or_slip_loosens_it() {
         sandbox.hook(&payload("PermissionRequest-bash"));
         let request = &server.wait_for_requests(1)[0];
         assert_eq!(request.json()["title"], "Needs permission · shop");
-        let stored: String = files_below(&sandbox.state_dir().join("sessions"))
+        let stored: String = files_below(&sandbox.state_dir().join("v2/sessions"))
             .iter()
             .map(|path| std::fs::read_to_string(path).unwrap())
             .collect();

@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use hookhail::state::State;
+use hookhail::store::Store;
 use serde_json::json;
 
 use crate::support::*;
@@ -116,7 +116,7 @@ fn a_crowded_file_below_the_limit_is_read_or_refused_quickly() {
 fn a_full_outbox_drops_the_least_urgent_and_says_so() {
     let server = Server::accepting();
     let sandbox = Sandbox::with_phone(&server, "");
-    let (claude, state) = (sandbox.claude("one"), State::at(sandbox.state_dir()));
+    let (claude, state) = (sandbox.claude("one"), Store::open(sandbox.state_dir()));
     sandbox.run(&["mute"]);
     claude.fire("SubagentStop-foreground");
     sandbox.wait_for_outcomes("phone", &["held"]);
@@ -125,7 +125,7 @@ fn a_full_outbox_drops_the_least_urgent_and_says_so() {
     job.deliveries[0].alert.urgency = hookhail_channels::Urgency::Normal;
     job.deliveries = vec![job.deliveries[0].clone(); 100];
     for number in 0..100 {
-        job.id = format!("filler-{number}");
+        job.id.0 = format!("filler-{number}");
         state.write_job(&job.name(), &job).unwrap();
     }
     claude.fire("PreToolUse-bash");

@@ -125,8 +125,8 @@ fn a_courier_killed_at_each_step_loses_nothing() {
             let server = Server::accepting();
             let sandbox = Sandbox::with_phone(&server, "grace = '0s'\n[[route]]\non = '*'\nremind = '1h'");
             let claude = sandbox.claude("one");
-            let context = hookhail::courier::Context::of(&hookhail_config::Environment::fixed("/", &[])).id;
-            let lock = hookhail::state::State::at(sandbox.state_dir()).try_lock(&context).unwrap();
+            let context = hookhail::alerts::context_of(&hookhail_config::Environment::fixed("/", &[])).id.0;
+            let lock = hookhail::store::Store::open(sandbox.state_dir()).try_lock(&context).unwrap();
             claude.send(&asking("m0x"));
             drop((lock, claude));
             let mut strace = std::process::Command::new("/usr/bin/strace");

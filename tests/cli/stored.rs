@@ -36,7 +36,7 @@ fn version_1_approvals_history_waits_failures_and_mutes_open() {
         json!([{ "project": null, "until": null }])
     );
 
-    let state = hookhail::state::State::at(sandbox.state_dir());
+    let state = hookhail::store::Store::open(sandbox.state_dir());
     let waits: Vec<_> = state.waits().map(|waited| (waited.target, waited.approved)).collect();
     assert_eq!(waits, [("touch built.txt".to_owned(), Some(true))]);
     let session = state.session(&state.job_names().next().unwrap().session).unwrap();

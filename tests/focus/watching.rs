@@ -1,6 +1,6 @@
 //! When the user counts as looking at a session, which holds its desktop alert back.
 
-use hookhail::clock::{self, SECOND};
+use hookhail::clock;
 use serde_json::json;
 
 use crate::stand_in::{Desk, KITTY, TMUX, Variables, WEZTERM};
@@ -25,7 +25,7 @@ fn desk_idle_for(seconds: u64) -> Desk {
 
 fn is_held_in_tmux(idle_seconds: u64, client: &str) -> bool {
     let desk = Desk::new();
-    let input_at = clock::now() / SECOND - idle_seconds;
+    let input_at = clock::now().as_millis() / 1000 - idle_seconds;
     desk.answering("tmux", "list-clients", &format!("0|{input_at}|{client}|/dev/tty"));
     is_held(&desk, TMUX)
 }

@@ -2,9 +2,9 @@
 
 use std::fs::read_to_string;
 
-use hookhail::danger::{self, Shell};
-use hookhail::rules::Rule;
-use hookhail::session::Waited;
+use hookhail::agents::claude::permissions::Rule;
+use hookhail::model::Waited;
+use hookhail::policy::danger::{self, Shell};
 use hookhail_config::data::ALLOW_RULES;
 use serde_json::{Value, json};
 

@@ -11,9 +11,10 @@ mod prefilter;
 mod reports;
 mod stats;
 
-use hookhail::clock::{self, SECOND};
-use hookhail::session::Waited;
-use hookhail::state::State;
+use hookhail::clock;
+use hookhail::model::Waited;
+use hookhail::model::time::SECOND;
+use hookhail::store::Store;
 use hookhail_channels::Kind;
 use serde_json::{Value, json};
 use support::{Ran, Sandbox, payload, with};
@@ -40,7 +41,7 @@ impl Sandbox {
     fn prompt(&self, tool: &str, target: &str) -> Waited {
         Waited {
             opened_at: clock::now(),
-            millis: 10 * SECOND,
+            length: 10 * SECOND,
             project_dir: self.project.clone(),
             kind: Kind::Permission,
             tool: tool.into(),
@@ -50,7 +51,7 @@ impl Sandbox {
     }
 
     fn record(&self, waited: Waited) {
-        State::at(self.state_dir()).record_wait(&waited);
+        Store::open(self.state_dir()).record_wait(&waited);
     }
 
     /// What Claude is told, if the call is refused.

@@ -1,6 +1,6 @@
 //! Which commands earn which danger mark.
 
-use hookhail::danger::{Shell, marks_in};
+use hookhail::policy::danger::{Shell, marks_in};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;

@@ -1,7 +1,7 @@
 //! The prefilter never hides what the full parse finds.
 
 use fastrand::Rng;
-use hookhail::danger::{Shell, UNCHECKED, marks_in, marks_of, may_write, patterns};
+use hookhail::policy::danger::{Shell, UNCHECKED, marks_in, marks_of, may_write, patterns};
 use hookhail_config::CommandPattern;
 
 const CASES: u64 = 4000;

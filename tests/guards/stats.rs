@@ -1,7 +1,8 @@
 //! `stats`.
 
-use hookhail::clock::{self, DAY, MINUTE};
-use hookhail::session::Waited;
+use hookhail::clock;
+use hookhail::model::Waited;
+use hookhail::model::time::{DAY, MINUTE};
 use hookhail_channels::Kind;
 use serde_json::{Value, json};
 
@@ -11,13 +12,13 @@ fn with_a_week_of_waits() -> Sandbox {
     let sandbox = Sandbox::new();
     let bash = |command| sandbox.prompt("Bash", command);
     sandbox.record(Waited { opened_at: clock::now() - 30 * DAY, ..bash("make") });
-    sandbox.record(Waited { opened_at: clock::now() - 3 * DAY, millis: MINUTE, ..bash("cargo test") });
+    sandbox.record(Waited { opened_at: clock::now() - 3 * DAY, length: MINUTE, ..bash("cargo test") });
     sandbox.record(bash("cargo test cart 2>&1 | tail"));
     sandbox.record(Waited { approved: Some(false), ..bash("echo '\u{1b}[2J\nx' > y") });
     let project_dir = sandbox.home.join("work/shop");
     sandbox.record(Waited {
         kind: Kind::Done,
-        millis: 5 * MINUTE,
+        length: 5 * MINUTE,
         project_dir,
         approved: None,
         ..sandbox.prompt("", "")

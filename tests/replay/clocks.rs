@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use hookhail::clock::{DAY, HOUR, MINUTE, Millis, SECOND};
-use hookhail::state::Outcome;
+use hookhail::model::Outcome;
 use hookhail_channels::{Failure, Kind};
 use serde_json::json;
 
@@ -220,7 +219,12 @@ fn quiet_hours_hold_what_a_channel_cannot_send_silently() {
 #[test]
 fn a_timed_mute_ends_by_itself_with_one_list() {
     let mut simulation = Simulation::new("");
-    simulation.state.edit_mute(|mute| mute.spans.push((None, Some(START + HOUR)))).unwrap();
+    simulation
+        .state
+        .edit_mute(|mute| {
+            mute.spans.push((None, Some(hookhail::model::Timestamp::from_millis(START + HOUR))))
+        })
+        .unwrap();
     simulation.event("a", &stop("one"));
     simulation.event("b", &json!({ "hook_event_name": "StopFailure", "error": "rate_limit" }));
     simulation.stride_to(2 * HOUR, MINUTE);

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use hookhail::clock::{MINUTE, Millis, SECOND};
 use serde_json::{Value, json};
 
 use crate::simulation::*;

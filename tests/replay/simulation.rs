@@ -3,14 +3,21 @@
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
-use hookhail::claude::Event;
-use hookhail::clock::Millis;
-use hookhail::courier::{Context, Dispatcher, Done, Task};
-use hookhail::state::State;
+use hookhail::alerts::context_of;
+use hookhail::courier::{Action, Dispatcher, RequestResult};
+use hookhail::model::{Reply, Timestamp};
+use hookhail::store::Store;
 use hookhail_channels::{Alert, Failure, Receipt};
 use hookhail_config::Environment;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
+
+/// The tests count in plain milliseconds.
+pub type Millis = u64;
+pub const SECOND: Millis = 1000;
+pub const MINUTE: Millis = 60 * SECOND;
+pub const HOUR: Millis = 60 * MINUTE;
+pub const DAY: Millis = 24 * HOUR;
 
 /// 2026-03-28 12:00 UTC, the day before Europe's clocks go forward.
 pub const START: Millis = 1_774_699_200_000;
@@ -28,7 +35,7 @@ pub struct Sent {
 pub struct Simulation {
     home: tempfile::TempDir,
     dispatcher: Dispatcher,
-    pub state: State,
+    pub state: Store,
     pub now: Millis,
     pub attended: bool,
     pub sent: Vec<Sent>,
@@ -45,9 +52,9 @@ impl Simulation {
         let phone =
             "[channels.phone]\ntype = 'ntfy'\nserver = 'http://127.0.0.1:9'\ntopic = 'simulated-topic'";
         std::fs::write(folder.join("config.toml"), format!("{config}\n{phone}")).unwrap();
-        let state = State::at(home.path().join(".local/state/hookhail"));
-        let context = Context::of(&Environment::fixed(home.path(), &[("DISPLAY", ":0")]));
-        let dispatcher = Dispatcher::new(state.clone(), &context.id, || TimeZone::posix(BERLIN).unwrap());
+        let state = Store::open(home.path().join(".local/state/hookhail"));
+        let context = context_of(&Environment::fixed(home.path(), &[("DISPLAY", ":0")]));
+        let dispatcher = Dispatcher::new(state.clone(), context.id, || TimeZone::posix(BERLIN).unwrap());
         Self {
             home,
             dispatcher,
@@ -81,11 +88,25 @@ impl Simulation {
         );
         let mut payload = payload.clone();
         payload["session_id"] = session.into();
-        if let Some(event) = Event::parse(&payload.to_string()).unwrap() {
-            hookhail::hook::handle(&event, &env, self.now);
-        }
-        self.dispatcher.collect(self.now);
+        self.hook(&payload, &env);
+    }
+
+    /// Gives what the hook would say.
+    pub fn hook(&mut self, payload: &Value, env: &Environment) -> Reply {
+        let payload = payload.to_string();
+        let response =
+            hookhail::hook::handle(hookhail::agents::default_agent(), &payload, env, self.time()).unwrap();
+        self.dispatcher.collect(self.time());
         self.step();
+        response.map(|response| response.reply).unwrap_or_default()
+    }
+
+    pub fn time(&self) -> Timestamp {
+        Timestamp::from_millis(self.now)
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.home.path().into()
     }
 
     pub fn status(&self, session: &str, status: &str) {
@@ -102,8 +123,9 @@ impl Simulation {
 
     /// Runs the courier, at the pace that it asks for, until this time since `START`.
     pub fn run_to(&mut self, time: Millis) {
-        while !self.dispatcher.is_idle() && self.now + self.dispatcher.next_step_in() <= START + time {
-            self.now += self.dispatcher.next_step_in();
+        let tick = |dispatcher: &Dispatcher| dispatcher.next_step_in().as_millis() as Millis;
+        while !self.dispatcher.is_idle() && self.now + tick(&self.dispatcher) <= START + time {
+            self.now += tick(&self.dispatcher);
             self.step();
         }
         self.now = START + time;
@@ -118,31 +140,35 @@ impl Simulation {
     }
 
     pub fn step(&mut self) {
-        let errands = self.dispatcher.step(self.now);
-        for errand in &errands {
+        let requests = self.dispatcher.step(self.time());
+        for request in &requests {
             let at = self.now.saturating_sub(START);
-            let fault = self.fault.clone().filter(|_| errand.channel == "phone");
-            self.attempts += usize::from(errand.channel == "phone");
-            match (&fault, &errand.task) {
+            let fault = self.fault.clone().filter(|_| request.channel == "phone");
+            self.attempts += usize::from(request.channel == "phone");
+            match (&fault, &request.action) {
                 (Some(_), _) => {}
-                (None, Task::Send) => {
+                (None, Action::Send) => {
                     self.sent.push(Sent {
-                        channel: errand.channel.clone(),
+                        channel: request.channel.clone(),
                         at,
-                        alert: errand.alert.clone(),
+                        alert: request.alert.clone(),
                         withdrawn_at: None,
                     });
                 }
-                (None, Task::Withdraw { receipt, .. }) => {
+                (None, Action::Withdraw { receipt, .. }) => {
                     let sent = &mut self.sent[receipt.message.parse::<usize>().unwrap()];
                     assert_eq!(sent.withdrawn_at.replace(at), None, "withdrawn twice");
                 }
             }
             let receipt = Receipt::of(self.sent.len().saturating_sub(1).to_string());
-            self.dispatcher.finish(errand, &fault.map_or(Done::Succeeded(receipt), Done::Failed), self.now);
-            self.dispatcher.clicks_ended(errand);
+            self.dispatcher.finish(
+                request,
+                &fault.map_or(RequestResult::Succeeded(receipt), RequestResult::Failed),
+                self.time(),
+            );
+            self.dispatcher.clicks_ended(request);
         }
-        if !errands.is_empty() {
+        if !requests.is_empty() {
             self.step();
         }
     }

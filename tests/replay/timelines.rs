@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use hookhail::clock::{MINUTE, Millis};
 use serde_json::Value;
 
-use crate::simulation::Simulation;
+use crate::simulation::*;
 
 /// A timeline; what the desktop gets, and so does the phone of a user who is away; what the phone of a
 /// user at the desk gets; and what both get with only Notification and Stop and no status file.

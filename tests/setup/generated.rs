@@ -1,6 +1,6 @@
 //! Completions, the man page, and the committed files that are made from the code.
 
-use hookhail::registration::{Form, base_needs, register};
+use hookhail::agents::claude::settings::{Form, base_needs, register};
 use serde_json::{Map, Value};
 
 use crate::support::Sandbox;

@@ -1,6 +1,6 @@
 //! `install` and `uninstall`.
 
-use hookhail::registration::BASE_EVENTS;
+use hookhail::agents::claude::settings::BASE_EVENTS;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, Server};

@@ -1,6 +1,8 @@
 //! Properties of the settings edit, over generated settings.
 
-use hookhail::registration::{Form, SettingsFile, base_needs, empty_places, register, unregister};
+use hookhail::agents::claude::settings::{
+    Form, SettingsFile, base_needs, empty_places, register, unregister,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -235,7 +235,7 @@ impl Sandbox {
     }
 
     pub fn outbox(&self) -> Vec<PathBuf> {
-        files_below(&self.state_dir().join("outbox"))
+        files_below(&self.state_dir().join("v2/outbox"))
     }
 
     /// Waits until nothing is pending and the couriers have left.

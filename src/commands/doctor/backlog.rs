@@ -4,15 +4,16 @@ use hookhail_config::{Channels, Environment};
 use jiff::tz::TimeZone;
 
 use super::findings::{Findings, Level};
-use crate::clock::{self, MINUTE, Millis};
-use crate::commands::status::pending;
-use crate::courier::{Context, Target};
-use crate::platform;
-use crate::state::State;
+use crate::actions::overview::pending;
+use crate::alerts::context_of;
+use crate::model::time::{MINUTE, format_length};
+use crate::model::{DestinationId, Outcome, Timestamp};
+use crate::store::Store;
+use crate::{clock, platform};
 
-pub fn check(state: &State, channels: &Channels, env: &Environment, now: Millis, findings: &mut Findings) {
-    let folder = state.dir.display();
-    match platform::create_private_dir(&state.dir).and_then(|()| tempfile::tempfile_in(&state.dir)) {
+pub fn check(store: &Store, channels: &Channels, env: &Environment, now: Timestamp, findings: &mut Findings) {
+    let folder = store.dir.display();
+    match platform::create_private_dir(&store.dir).and_then(|()| tempfile::tempfile_in(&store.dir)) {
         Ok(_) => findings.ok(format!("{folder} can be written")),
         Err(error) => findings.problem(
             format!("{folder} cannot be written ({})", error.kind()),
@@ -21,7 +22,7 @@ pub fn check(state: &State, channels: &Channels, env: &Environment, now: Millis,
     }
 
     let project = channels.config.places.project.identity();
-    for (_, until) in state.mute().active(now).filter(|(muted, _)| muted.is_none_or(|muted| muted == project))
+    for (_, until) in store.mute().active(now).filter(|(muted, _)| muted.is_none_or(|muted| muted == project))
     {
         let end =
             until.map(|until| format!(" until {}", clock::time_of_day(until, now, &TimeZone::system())));
@@ -31,31 +32,31 @@ pub fn check(state: &State, channels: &Channels, env: &Environment, now: Millis,
         );
     }
 
-    let pending = pending(state);
+    let pending = pending(store);
     findings.ok(match pending.len() {
         0 => "the outbox is empty".into(),
         count => format!("deliveries in the outbox: {count}"),
     });
-    for one in pending.iter().filter(|one| one.state == "retrying") {
+    for one in pending.iter().filter(|one| one.state == Outcome::Retrying) {
         let text = format!("alerts for {} are being retried: {}", one.channel, one.reason);
         findings.problem(text, "They go out once it works again. `hookhail log` shows each");
     }
-    let has_courier = state.job_names().any(|name| state.is_locked(&name.context).unwrap_or(false));
+    let has_courier = store.job_names().any(|name| store.has_courier(&name.context).unwrap_or(false));
     if !has_courier
-        && pending.iter().any(|one| one.state == "queued" && clock::passed(one.since, MINUTE, now))
+        && pending.iter().any(|one| one.state == Outcome::Queued && one.since.is_older_than(MINUTE, now))
     {
         findings.problem("alerts wait, and no courier runs", "Claude Code's next event starts one");
     }
 
-    let context = Context::of(env);
-    for report in state.failures().failing(now) {
+    let context = context_of(env);
+    for report in store.failures().failing(now) {
         let mut ready = channels.slots.iter().filter_map(|slot| slot.ready());
-        let here = ready.find(|channel| context.failure_key(&Target::of(channel).id) == report.key);
+        let here = ready.find(|channel| context.failure_key(&DestinationId::of(channel)) == report.key);
         let cure = match here {
             Some(channel) => format!("Once it is mended, `hookhail test-send {}` clears this", channel.name),
             None => "It is from another project or session, or from earlier settings".into(),
         };
-        let age = clock::length(now.saturating_sub(report.at));
+        let age = format_length(now.since(report.at));
         findings.add(Level::problem_if(here.is_some()), format!("{age} ago, {}", report.text), cure);
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use hookhail_config::{Channels, Content, Environment, Location, Sourced};
 
 use super::findings::{Findings, Level};
-use crate::commands::init::git::{Standing, standing};
+use crate::actions::git::{Standing, standing};
 
 pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Findings<'_>) {
     let (config, places) = (channels.config, &channels.config.places);

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use hookhail_config::{Config, Environment, On, Places, Scope};
 
 use super::findings::{Findings, Level};
-use crate::commands::install::flag;
-use crate::registration::{
-    BASE_EVENTS, Hook, Need, Registered, Source, Version, entries, is_this_program, search_path,
-    settings_path, shared_folders,
+use crate::actions::registration::flag;
+use crate::agents::claude::settings::{
+    BASE_EVENTS, ESSENTIAL_EVENTS, Hook, Need, Registered, Source, Version, entries, settings_path,
+    shared_folders,
 };
+use crate::programs::{is_this_program, search_path};
 
 const INSTALL: &str = "Run `hookhail install`";
 
@@ -115,7 +116,7 @@ impl Hooks<'_> {
             BASE_EVENTS.iter().copied().filter(|event| version.knows(event) && !self.registered.has(event));
         let missing: Vec<_> = missing.collect();
         if !missing.is_empty() {
-            let loses_alerts = missing.iter().any(|event| ["Notification", "Stop"].contains(event));
+            let loses_alerts = missing.iter().any(|event| ESSENTIAL_EVENTS.contains(event));
             findings.add(
                 Level::problem_if(loses_alerts),
                 format!("not registered: {}", missing.join(", ")),

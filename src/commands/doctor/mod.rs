@@ -4,7 +4,6 @@ mod backlog;
 mod files;
 mod findings;
 mod hooks;
-pub mod routes;
 mod services;
 
 use std::env::consts::{ARCH, OS};
@@ -15,7 +14,8 @@ use serde_json::json;
 
 use self::findings::{Finding, Findings, Level};
 use self::hooks::Hooks;
-use crate::registration::{Registered, Version};
+use crate::actions::{self, route_table};
+use crate::agents::claude::settings::{Registered, Version};
 use crate::{clock, ui};
 
 #[derive(clap::Args)]
@@ -26,9 +26,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
-    let (config, state) = super::load(env);
-    let channels = config.channels(env, &state.approvals());
-    let mut table = routes::table(&channels, env);
+    let (config, store) = actions::load(env);
+    let channels = config.channels(env, &store.approvals());
+    let mut table = route_table::table(&channels, env);
     let mut findings = Findings::new(&channels.masker, &config.places.home);
     let checks = async {
         findings.area = "Hooks";
@@ -39,9 +39,9 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         findings.area = "Channels";
         services::check(&channels, &table, env, &mut findings).await;
         findings.area = "State";
-        backlog::check(&state, &channels, env, clock::now(), &mut findings);
+        backlog::check(&store, &channels, env, clock::now(), &mut findings);
     };
-    ui::with_progress("Checking", || super::block_on(checks))?;
+    ui::with_progress("Checking", || actions::block_on(checks))?;
     for row in &mut table {
         let cells = row.channels.iter_mut().flat_map(|cell| [&mut cell.channel, &mut cell.remark]);
         cells.chain([&mut row.event]).for_each(|text| *text = findings.safe(text));
@@ -58,7 +58,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         for area in findings.all.chunk_by(|one, next| one.area == next.area) {
             section(area[0].area, area.iter().flat_map(lines));
         }
-        section("Routes", routes::lines(&table));
+        section("Routes", route_table::lines(&table));
         ui::say(match problems {
             0 => ui::good("\nNo problems."),
             1 => ui::bad("\n1 problem."),

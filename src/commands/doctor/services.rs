@@ -5,11 +5,10 @@ use hookhail_channels::{Checked, Http, Reach};
 use hookhail_config::{Channels, Consent, Defined, Environment, Location, State, Subject, TrustItem};
 
 use super::findings::{Findings, Level};
-use super::routes::{Row, reaches};
-use crate::alerts::{hides_content, unreachable_warning};
-use crate::claude::has_desktop;
-use crate::courier::Context;
-use crate::registration::{ask, search_path};
+use crate::actions::route_table::{Row, reaches};
+use crate::alerts::{context_of, hides_content, unreachable_warning};
+use crate::focus::has_desktop;
+use crate::programs::{ask, search_path};
 
 pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, findings: &mut Findings<'_>) {
     let http = Http::default();
@@ -63,7 +62,7 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
         );
     }
     // Only the names, as a proxy's address can hold a password.
-    let names = Context::of(env).variables.into_keys();
+    let names = context_of(env).variables.into_keys();
     let names: Vec<_> =
         names.filter(|name| name.starts_with("SSL_") || name.to_lowercase().ends_with("_proxy")).collect();
     if !names.is_empty() {

@@ -1,13 +1,14 @@
 //! `init`: a commented project config, and a `.gitignore` that keeps the personal files out of git.
 
-pub mod git;
-
 use anyhow::{Result, bail};
 use hookhail_config::{Environment, Places};
 
-use self::git::{Standing, standing};
-use crate::registration::{read_for_edit, replace_file, with_line};
+use crate::actions::{
+    self,
+    git::{Standing, standing},
+};
 use crate::ui;
+use crate::user_file::{read_for_edit, replace_file, with_line};
 
 const TEMPLATE: &str = include_str!("hookhail.toml");
 const PERSONAL: [&str; 2] = [".env", ".claude/hookhail.local.toml"];
@@ -41,13 +42,13 @@ pub fn run(_args: Args, env: &Environment) -> Result<bool> {
     }
 
     for name in PERSONAL {
-        if super::block_on(standing(&project.root.join(name), env))? == Some(Standing::Tracked) {
+        if actions::block_on(standing(&project.root.join(name), env))? == Some(Standing::Tracked) {
             ui::error(&format!(
                 "git already tracks {name}. Run `git rm --cached {name}` before a secret goes in."
             ));
         }
     }
-    if super::block_on(standing(&config, env))? == Some(Standing::Ignored) {
+    if actions::block_on(standing(&config, env))? == Some(Standing::Ignored) {
         ui::error("git ignores the new config. To share it, run `git add -f .claude/hookhail.toml`.");
     }
     ui::say(ui::faint("Next: edit the config, and run `hookhail install --project`."));

@@ -13,8 +13,8 @@ use hookhail_channels::{Invalid, REGISTRY};
 use hookhail_config::{Approvals, Config, Environment, Places};
 
 use self::draft::{ANSWER, Draft, SHARED, TOPIC};
-use super::{doctor, install, test_send};
-use crate::actions::approval;
+use crate::actions::trial::{self, Trial};
+use crate::actions::{self, approval, registration, route_table};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long)]
     no_test: bool,
     #[command(flatten)]
-    target: install::Target,
+    target: registration::Target,
 }
 
 fn plain_name(name: &str) -> Result<String, &'static str> {
@@ -66,16 +66,24 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     }
     let added = add_channels(&args, may_ask, env)?;
 
-    let (config, state) = super::load(env);
+    let (config, store) = actions::load(env);
     if !args.no_install {
-        install::register(&args.target, version, false, &config, env)?;
+        registration::register(&args.target, version, false, &config, env)?;
     }
-    approval::seek(may_ask, &config, &state, env)?;
+    approval::seek(may_ask, &config, &store, env)?;
     if args.no_test {
         return Ok(true);
     }
     ui::say("\nSending a test:");
-    test_send::run(test_send::Args::own_only(to_test(added, env)), env)
+    // Only the user's own files count, so that no test reaches a project's channel of the same name.
+    let report = trial::run(
+        &Trial { channels: to_test(added, env), ..Trial::default() },
+        &own_config(env),
+        &store,
+        env,
+    )?;
+    report.print();
+    Ok(report.ok)
 }
 
 /// The channels that were just set up, or else the user's personal ones. Others have readers who expect no test.
@@ -209,7 +217,7 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
         own.problems.iter().for_each(|problem| ui::error(&problem.to_string()));
         bail!("`{}` is saved, but cannot be used until that is corrected", draft.name);
     };
-    if !doctor::routes::reaches(&doctor::routes::table(&own, env), &draft.name) {
+    if !route_table::reaches(&route_table::table(&own, env), &draft.name) {
         ui::error(&format!("none of your routes leads to `{}`. Add it to a route's `to`.", draft.name));
     } else if let Some((cause, cure)) = crate::alerts::unreachable_warning(&own) {
         ui::error(&format!("{cause}. {cure}."));

@@ -7,7 +7,7 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::draft::{Draft, SHARED};
-use crate::registration::{line_end, read_for_edit, replace_file, with_line};
+use crate::user_file::{line_end, read_for_edit, replace_file, with_line};
 use crate::{platform, ui};
 
 pub fn save(draft: &Draft, places: &Places) -> Result<()> {

@@ -5,10 +5,11 @@ mod sway;
 #[cfg(all(unix, not(target_os = "macos")))]
 mod x11;
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail, ensure};
 
 use super::terminal_process::TerminalProcess;
-use crate::clock::Millis;
 
 const WINDOW_ID: &str = "WINDOWID";
 const SSH: &str = "SSH_TTY";
@@ -20,7 +21,7 @@ trait Desktop {
 
     fn raise(&self, process: &TerminalProcess, window: &Window) -> Result<()>;
 
-    fn idle_for(&self, _process: &TerminalProcess) -> Option<Millis> {
+    fn idle_for(&self, _process: &TerminalProcess) -> Option<Duration> {
         None
     }
 }
@@ -70,7 +71,7 @@ pub fn has_focus(process: &TerminalProcess) -> Option<bool> {
 }
 
 /// How long ago the keyboard or mouse was last used.
-pub fn idle_for(process: &TerminalProcess) -> Option<Millis> {
+pub fn idle_for(process: &TerminalProcess) -> Option<Duration> {
     if process.pane.get(macos::APP).is_some() {
         return macos::idle_for(process);
     }

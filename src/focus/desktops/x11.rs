@@ -1,5 +1,7 @@
 //! X11, through the properties and messages that window managers agree on (EWMH).
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow};
 use x11rb::connection::Connection;
 use x11rb::protocol::screensaver::ConnectionExt as _;
@@ -9,7 +11,6 @@ use x11rb::protocol::xproto::{
 use x11rb::rust_connection::RustConnection;
 
 use super::{Desktop, TerminalProcess, Window};
-use crate::clock::Millis;
 
 /// Says that the user asked, as from a task switcher, so that it is not taken for stealing the focus.
 const FROM_PAGER: u32 = 2;
@@ -64,11 +65,11 @@ impl Desktop for X11 {
         })
     }
 
-    fn idle_for(&self, process: &TerminalProcess) -> Option<Millis> {
+    fn idle_for(&self, process: &TerminalProcess) -> Option<Duration> {
         let idle = with_display(process, |Display { connection, root, .. }| {
             Ok(connection.screensaver_query_info(*root)?.reply()?.ms_since_user_input)
         });
-        idle.ok().map(Millis::from)
+        idle.ok().map(|millis| Duration::from_millis(millis.into()))
     }
 }
 

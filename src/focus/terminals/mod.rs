@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::Pane;
 use super::processes::ProcessInfo;
 use super::terminal_process::TerminalProcess;
-use crate::clock::Millis;
+use crate::model::Timestamp;
 
 /// Multiplexers come first: where nothing else tells, the first row that matches is the innermost.
 pub static TERMINALS: &[Terminal] = &[
@@ -81,7 +81,7 @@ pub struct Viewer {
     pub process: TerminalProcess,
     /// What the client's terminal has reported, if it reports its focus.
     pub focused: Option<bool>,
-    pub input_at: Option<Millis>,
+    pub input_at: Option<Timestamp>,
 }
 
 pub trait Panes: Sync {

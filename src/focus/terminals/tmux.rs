@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::{Control, Marker, Multiplexer, Selection, Terminal, TerminalProcess, Viewer};
-use crate::clock::{Millis, SECOND};
+use crate::model::Timestamp;
 
 const PANE: &str = "TMUX_PANE";
 const CLIENT_FORMAT: &str = "#{client_pid}|#{client_activity}|#{client_flags}|#{client_termfeatures}|\
@@ -23,7 +23,7 @@ struct Client {
     name: String,
     /// The pane that gets its keys.
     pane: String,
-    input_at: Millis,
+    input_at: Timestamp,
     focused: Option<bool>,
     /// It shows the pane's present output, and not its history or a menu.
     is_live: bool,
@@ -92,7 +92,7 @@ impl Client {
             pid: pid.parse().ok()?,
             name: name.into(),
             pane: pane.into(),
-            input_at: activity.parse::<Millis>().ok()?.checked_mul(SECOND)?,
+            input_at: Timestamp::from_millis(activity.parse::<u64>().ok()?.checked_mul(1000)?),
             focused: reports_focus.then(|| has(flags, "focused")),
             is_live: modes == "0" && !has(flags, "control-mode"),
         })

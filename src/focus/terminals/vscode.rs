@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Control, Marker, Terminal, TerminalProcess};
+use crate::focus::pane::PROJECT_DIR;
 
-const FOLDER: &str = "CLAUDE_PROJECT_DIR";
 /// The path of the editor's own program: the forks all call themselves `vscode` otherwise.
 const PROGRAM: &str = "VSCODE_GIT_ASKPASS_NODE";
 /// How the command reaches the editor from SSH, WSL or a container.
@@ -16,7 +16,7 @@ const FORKS: [(&str, &str); 4] =
     [("cursor", "cursor"), ("windsurf", "windsurf"), ("codium", "codium"), ("insiders", "code-insiders")];
 
 pub const TERMINAL: Terminal = Terminal {
-    extra_variables: &[FOLDER, PROGRAM, SOCKET],
+    extra_variables: &[PROJECT_DIR, PROGRAM, SOCKET],
     ..Terminal::new(
         "VS Code",
         Marker::StartsWith("TERM_PROGRAM", "vscode"),
@@ -26,7 +26,7 @@ pub const TERMINAL: Terminal = Terminal {
 };
 
 fn open(process: &TerminalProcess) -> Result<String> {
-    let folder = process.pane.get(FOLDER).filter(|folder| Path::new(folder).is_absolute());
+    let folder = process.pane.get(PROJECT_DIR).filter(|folder| Path::new(folder).is_absolute());
     let folder =
         folder.context("its editor window is not known. Start Claude Code in the editor's terminal")?;
     let program = process.pane.get(PROGRAM).unwrap_or_default().to_lowercase();

@@ -10,7 +10,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
 pub use detach::{spawn_detached, spawn_in_background};
-pub use process::{parent_of, start_time, terminal_input_at};
+pub use process::{start_time, terminal_input_at, terminate};
 pub use waker::{Waker, wake};
 
 pub fn private_file() -> OpenOptions {

@@ -3,9 +3,8 @@
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::time::SystemTime;
 
-/// A number in a live process's `/proc/PID/stat`, by its position in proc(5).
 #[cfg(target_os = "linux")]
-fn stat_field(pid: u32, position: usize) -> Option<u64> {
+pub fn start_time(pid: u32) -> Option<u64> {
     use std::io::Read;
 
     let mut stat = [0; 1024];
@@ -17,12 +16,8 @@ fn stat_field(pid: u32, position: usize) -> Option<u64> {
     if has_exited {
         return None;
     }
-    from_third.split(' ').nth(position - 3)?.parse().ok()
-}
-
-#[cfg(target_os = "linux")]
-pub fn start_time(pid: u32) -> Option<u64> {
-    stat_field(pid, 22)
+    // The start time is the 22nd field.
+    from_third.split(' ').nth(22 - 3)?.parse().ok()
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -32,32 +27,11 @@ pub fn start_time(pid: u32) -> Option<u64> {
     (unsafe { libc::kill(pid, 0) } == 0).then_some(0)
 }
 
-/// `None` if the process has ended or has no parent.
-#[cfg(target_os = "linux")]
-pub fn parent_of(pid: u32) -> Option<u32> {
-    u32::try_from(stat_field(pid, 4)?).ok().filter(|parent| *parent != 0)
-}
-
-/// `None` if the process has ended, has no parent or is another user's.
-#[cfg(target_os = "macos")]
-pub fn parent_of(pid: u32) -> Option<u32> {
-    let pid = libc::pid_t::try_from(pid).ok()?;
-    let size = size_of::<libc::proc_bsdinfo>() as libc::c_int;
-    // SAFETY: the struct holds only numbers, so zeros are valid, and `size` is its size.
-    let info = unsafe {
-        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-        if libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size) != size {
-            return None;
-        }
-        info
-    };
-    (info.pbi_ppid != 0).then_some(info.pbi_ppid)
-}
-
-/// Other Unix systems tell only this process's parent.
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-pub fn parent_of(pid: u32) -> Option<u32> {
-    (pid == std::process::id()).then(std::os::unix::process::parent_id)
+pub fn terminate(pid: u32) {
+    if let Ok(pid @ 1..) = libc::pid_t::try_from(pid) {
+        // SAFETY: it only sends a signal, and a positive id names a single process.
+        unsafe { libc::kill(pid, libc::SIGKILL) };
+    }
 }
 
 /// When the terminal of this process last had input. Linux alone tells, in steps of 8 seconds.

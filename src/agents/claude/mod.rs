@@ -1,0 +1,56 @@
+//! Claude Code.
+
+mod call;
+mod output;
+mod payload;
+pub mod permissions;
+mod runtime;
+mod sample;
+pub mod settings;
+mod status;
+
+use std::path::PathBuf;
+
+use hookhail_config::{Config, Environment, Location, On};
+pub use sample::USUAL_ALERTS;
+
+use super::Agent;
+use crate::model::{Event, Reply, Session, Status};
+
+const NAME: &str = "claude";
+
+pub struct Claude;
+
+impl Agent for Claude {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn parse<'a>(&self, payload: &'a str, env: &Environment) -> Result<Option<Event<'a>>, String> {
+        payload::parse(payload, env)
+    }
+
+    fn render(&self, reply: &Reply, event: Option<&Event>) -> Option<String> {
+        output::render(reply, event.and_then(|event| event.call.as_ref()))
+    }
+
+    fn status(&self, session: &Session) -> Option<Status> {
+        status::read(session)
+    }
+
+    fn neighbours(&self, session: &Session) -> Vec<u32> {
+        status::neighbours(session)
+    }
+
+    fn config_dir(&self, env: &Environment) -> PathBuf {
+        runtime::config_dir(env)
+    }
+
+    fn unheard_guards(&self, config: &Config, env: &Environment) -> Vec<Location> {
+        settings::unheard_guards(config, env)
+    }
+
+    fn sample(&self, on: &On, text: &str) -> Option<String> {
+        sample::payload(on, text)
+    }
+}

@@ -1,0 +1,98 @@
+//! The entry that makes Claude Code run hookhail: how it is written, and how it is known again.
+
+use std::path::PathBuf;
+
+use hookhail_config::Places;
+use serde_json::{Value, json};
+
+use crate::programs::is_this_program;
+
+/// The hook may wait on PermissionRequest for an answer from the phone.
+const ANSWER_TIMEOUT_SECONDS: u32 = 24 * 3600;
+
+const LAUNCH: &str = "command -v hookhail >/dev/null && exec hookhail hook";
+/// The `shared_folders`, as an editor starts Claude Code without the login shell's PATH.
+const WIDEN_PATH: &str =
+    r#"PATH="$PATH:$HOME/.cargo/bin:${XDG_STATE_HOME:-$HOME/.local/state}/hookhail/bin""#;
+const HINT: &str = concat!(
+    r#"grep -Eq '"source": ?"(clear|compact)"' || echo '{"systemMessage":"#,
+    r#""hookhail is not installed, so no alerts are sent. Install it to get them; nothing else needs it."}'"#,
+);
+
+/// Where `Form::Shared` looks after PATH: Cargo's folder, and one for a link to a binary anywhere else.
+pub fn shared_folders(places: &Places) -> [PathBuf; 2] {
+    [places.home.join(".cargo").join("bin"), places.state_dir.join("bin")]
+}
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    /// This program, started without a shell.
+    Exec(String),
+    /// This program, through the shell.
+    Shell(String),
+    /// Whichever `hookhail` the machine has, if any: for files that other people share.
+    Shared,
+}
+
+impl Form {
+    pub(super) fn handler(&self, event: &str) -> Value {
+        let mut handler = json!({ "type": "command", "command": self.command(event) });
+        if let Self::Exec(_) = self {
+            handler["args"] = json!(["hook"]);
+        }
+        if event == "PermissionRequest" {
+            handler["timeout"] = ANSWER_TIMEOUT_SECONDS.into();
+        }
+        handler
+    }
+
+    fn command(&self, event: &str) -> String {
+        match self {
+            Self::Exec(program) => program.clone(),
+            // Quoting fails only on a NUL byte, which no path has.
+            Self::Shell(program) => format!("{} hook", shlex::try_quote(program).unwrap_or_default()),
+            Self::Shared => {
+                // The event is read even so, or Claude Code would write a large one to a closed pipe.
+                let otherwise = if event == "SessionStart" { HINT } else { "cat >/dev/null" };
+                format!("{WIDEN_PATH}; {LAUNCH}; {otherwise}; exit 0")
+            }
+        }
+    }
+}
+
+/// How a handler in a settings file runs hookhail.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Runs {
+    /// Nothing but this program, which may be a bare name.
+    Program(String),
+    Shared,
+    /// Among other things, in a command that a person wrote. `install` leaves it alone.
+    Within,
+}
+
+pub(super) fn recognise(handler: &Value) -> Option<Runs> {
+    let command = handler["command"].as_str()?;
+    if command.starts_with("PATH=") && command.contains(LAUNCH) {
+        return Some(Runs::Shared);
+    }
+    let words: Vec<String> = match handler["args"].as_array() {
+        Some(args) => {
+            [command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(String::from).collect()
+        }
+        None => shlex::split(&command.replace(":\\", ":/").replace("\\hookhail", "/hookhail"))?,
+    };
+    match &words[..] {
+        [program] if is_hookhail(program) => Some(Runs::Program(program.clone())),
+        [program, word] if word == "hook" && (is_hookhail(program) || is_this_program(program.as_ref())) => {
+            Some(Runs::Program(program.clone()))
+        }
+        _ => {
+            let is_call = |pair: &[String]| is_hookhail(&pair[0]) && pair[1].trim_end_matches(';') == "hook";
+            words.windows(2).any(is_call).then_some(Runs::Within)
+        }
+    }
+}
+
+fn is_hookhail(program: &str) -> bool {
+    matches!(program.rsplit(['/', '\\']).next(), Some("hookhail" | "hookhail.exe"))
+}

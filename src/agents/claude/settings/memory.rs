@@ -1,0 +1,41 @@
+//! What `install` must remember of a settings file, and cannot write into it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
+use crate::store::Store;
+
+const FILE: &str = "installs.jsonl";
+
+/// By settings file.
+type Memories = BTreeMap<String, Memory>;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    /// The `empty_places` from before the first `install`.
+    pub kept: Vec<String>,
+    /// The projects whose routes or guards added to the user's hooks. Installing in one project must not
+    /// take another's away.
+    pub projects: BTreeSet<PathBuf>,
+}
+
+impl Memory {
+    pub fn read(store: &Store, settings: &Path) -> Self {
+        let mut all: Memories = store.read(FILE);
+        all.remove(settings.to_string_lossy().as_ref()).unwrap_or_default()
+    }
+
+    pub fn write(self, store: &Store, settings: &Path) -> anyhow::Result<()> {
+        if self == Self::read(store, settings) {
+            return Ok(());
+        }
+        let stored = store.edit(FILE, |all: &mut Memories| {
+            all.insert(settings.to_string_lossy().into(), self);
+            all.retain(|path, memory| *memory != Self::default() && Path::new(path).exists());
+        });
+        stored.with_context(|| format!("cannot write to {}", store.dir.display()))
+    }
+}

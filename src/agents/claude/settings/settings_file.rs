@@ -1,0 +1,89 @@
+//! One of Claude Code's settings files, opened for editing. It is the user's, so all else in it stays.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail};
+use hookhail_config::{Environment, Places, Scope, read_text};
+use serde_json::{Map, Value};
+
+use super::reprint::reprint;
+use crate::agents::claude::runtime;
+use crate::user_file::{read_for_edit, replace_file};
+
+pub fn settings_path(scope: Scope, places: &Places, env: &Environment) -> PathBuf {
+    match scope {
+        Scope::User => runtime::config_dir(env).join("settings.json"),
+        Scope::Project => places.project.root.join(".claude").join("settings.json"),
+        Scope::Local => places.project.root.join(".claude").join("settings.local.json"),
+    }
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    /// Change this, and `save`. It is empty for a missing or blank file.
+    pub settings: Map<String, Value>,
+    original: Option<String>,
+}
+
+impl SettingsFile {
+    /// The error names the file, the cause and the cure.
+    pub fn open(path: PathBuf) -> Result<Self> {
+        let original = read_for_edit(&path)?;
+        let settings = parse(original.as_deref().unwrap_or_default())
+            .map_err(|cause| anyhow!("{} {cause}. Correct it first", path.display()))?;
+        Ok(Self { path, settings, original })
+    }
+
+    pub fn existed(&self) -> bool {
+        self.original.is_some()
+    }
+
+    pub fn is_changed(&self) -> bool {
+        parse(self.original.as_deref().unwrap_or_default()).as_ref() != Ok(&self.settings)
+    }
+
+    /// What `save` writes.
+    pub fn text(&self) -> String {
+        reprint(&self.settings, self.original.as_deref().unwrap_or_default())
+    }
+
+    /// Writes nothing unless the settings changed.
+    pub fn save(&self) -> Result<()> {
+        if !self.is_changed() {
+            return Ok(());
+        }
+        let path = self.path.display();
+        if read_text(&self.path).ok().flatten() != self.original {
+            bail!("{path} was changed by another program meanwhile, so it is left as it is. Try again");
+        }
+        replace_file(&self.path, &self.text(), false)
+    }
+
+    /// Saves, but removes a file that has nothing left in it, unless it is a link.
+    pub fn save_or_remove(&self) -> Result<()> {
+        if !self.settings.is_empty() || !self.is_changed() || self.path.is_symlink() {
+            return self.save();
+        }
+        std::fs::remove_file(&self.path).with_context(|| format!("{} cannot be removed", self.path.display()))
+    }
+}
+
+/// serde_json's syntax errors give a line and a column, and never the text, which may hold a secret.
+pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
+    if text.trim().is_empty() {
+        return Ok(Map::new());
+    }
+    match serde_json::from_str(text) {
+        Ok(Value::Object(settings)) => Ok(settings),
+        Ok(_) => Err("is not a JSON object".into()),
+        Err(error) => {
+            let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let at_comment =
+                line.as_bytes().get(error.column().saturating_sub(1)).is_some_and(|c| b"/#".contains(c));
+            Err(format!(
+                "is not valid JSON: {error}{}",
+                if at_comment { " (JSON has no comments)" } else { "" }
+            ))
+        }
+    }
+}

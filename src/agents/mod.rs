@@ -1,0 +1,68 @@
+//! The coding agents. Each folder holds all that hookhail knows of one: its payloads, variables, status,
+//! replies and settings. Only this layer reads raw JSON, or knows an agent's events and tools by name.
+
+pub mod claude;
+mod json;
+
+use std::path::PathBuf;
+
+use hookhail_config::{Config, Environment, Location, On};
+
+use crate::model::time::DAY;
+use crate::model::{Ending, Event, Reply, Session, Status, Timestamp};
+use crate::platform;
+
+pub const REGISTRY: &[&dyn Agent] = &[&claude::Claude];
+
+pub trait Agent: Sync {
+    /// `Runtime::agent`
+    fn name(&self) -> &'static str;
+
+    /// `None` for a payload that is no event of this agent's. The error says what is wrong, and quotes nothing.
+    fn parse<'a>(&self, payload: &'a str, env: &Environment) -> Result<Option<Event<'a>>, String>;
+
+    /// What the hook prints, if anything. There is no event if the payload could not be read.
+    fn render(&self, reply: &Reply, event: Option<&Event>) -> Option<String>;
+
+    /// What the session is doing now, if the agent tells.
+    fn status(&self, session: &Session) -> Option<Status>;
+
+    /// The processes of all of this agent's sessions that run beside this one.
+    fn neighbours(&self, session: &Session) -> Vec<u32>;
+
+    /// The folder of the agent's own settings.
+    fn config_dir(&self, env: &Environment) -> PathBuf;
+
+    /// The guards that the agent would never run the hook for.
+    fn unheard_guards(&self, config: &Config, env: &Environment) -> Vec<Location>;
+
+    /// A made-up payload that `on` takes, with this text, for tests and dry runs.
+    fn sample(&self, on: &On, text: &str) -> Option<String>;
+}
+
+/// The agent that is meant where none is named.
+pub fn default_agent() -> &'static dyn Agent {
+    REGISTRY[0]
+}
+
+pub fn of(session: &Session) -> &'static dyn Agent {
+    REGISTRY.iter().copied().find(|agent| agent.name() == session.runtime.agent).unwrap_or_else(default_agent)
+}
+
+/// Takes in what has happened without an event: an answer, the real end of a turn, a killed process.
+pub fn catch_up(session: &mut Session, now: Timestamp) -> Option<Status> {
+    if session.ended.is_some() {
+        return None;
+    }
+    if session.process.is_some_and(|process| !platform::is_alive(&process)) {
+        // A home folder can be shared by machines that do not see each other's processes. A laptop can also
+        // change its name, so another host's session is not believed for ever.
+        if session.origin.host == platform::host_name() || now.since(session.updated_at) > DAY {
+            session.ended = Some(Ending::Vanished);
+            return None;
+        }
+    }
+    let status = of(session).status(session)?;
+    session.observe(&status, now);
+    Some(status)
+}

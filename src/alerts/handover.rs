@@ -1,0 +1,101 @@
+//! Starts couriers. There is no service to install: any hook starts one where there is work.
+
+use std::collections::HashSet;
+use std::io::{Error, Result};
+use std::process::Command;
+
+use crate::model::{Context, ContextId, Job};
+use crate::platform;
+use crate::store::Store;
+
+/// The hidden subcommand. Its arguments are the state folder, and the context's id or `FROM_STDIN`.
+pub const COURIER_COMMAND: &str = "courier";
+/// The courier reads its one job from stdin.
+pub const FROM_STDIN: &str = "-";
+
+/// What is left to do once an alert has been submitted.
+#[derive(Default)]
+pub enum Handover {
+    #[default]
+    Nothing,
+    /// This context's courier has work.
+    Stored(Context),
+    /// The outbox cannot be written, so a courier must be given this job directly.
+    Unstored(Box<Job>),
+}
+
+impl Handover {
+    /// Sees that the job's courier runs. With no job, it sees that some courier runs if the outbox has
+    /// work, and that one resumes the other contexts.
+    pub fn start(&self, store: &Store) -> Result<()> {
+        self.wake_or_prepare(store)?.map_or(Ok(()), Launch::start)
+    }
+
+    /// The same without waiting, for a hook that is about to exit: see `platform::spawn_in_background`.
+    pub fn start_in_background(&self, store: &Store, on_failure: impl FnOnce(Error)) {
+        match self.wake_or_prepare(store) {
+            Ok(Some(launch)) => {
+                platform::spawn_in_background(launch.command, launch.input.as_deref(), on_failure)
+            }
+            Ok(None) => {}
+            Err(error) => on_failure(error),
+        }
+    }
+
+    fn wake_or_prepare(&self, store: &Store) -> Result<Option<Launch>> {
+        match self {
+            Self::Nothing => store.job_names().next().map_or(Ok(None), |name| resume(store, &name.context)),
+            Self::Stored(context) if wake(store, &context.id)? => Ok(None),
+            Self::Stored(context) => Launch::new(store, context, &context.id.0, None).map(Some),
+            Self::Unstored(job) => {
+                Launch::new(store, &job.context, FROM_STDIN, Some(serde_json::to_vec(job)?)).map(Some)
+            }
+        }
+    }
+}
+
+/// Wakes or starts the courier of every context in the outbox, but for the caller's own.
+pub fn resume_all(store: &Store, own: Option<&ContextId>) {
+    let contexts: HashSet<_> = store.job_names().map(|name| name.context).collect();
+    for context in contexts.iter().filter(|context| Some(*context) != own) {
+        if let Ok(Some(launch)) = resume(store, context) {
+            let _ = launch.start();
+        }
+    }
+}
+
+fn resume(store: &Store, id: &ContextId) -> Result<Option<Launch>> {
+    if wake(store, id)? {
+        return Ok(None);
+    }
+    // If every job is damaged, a courier must still start, to say so.
+    let context = store.jobs(|name| name.context == *id).next().map(|job| job.context).unwrap_or_default();
+    Launch::new(store, &context, &id.0, None).map(Some)
+}
+
+/// Wakes the context's courier, and says whether there is one.
+fn wake(store: &Store, context: &ContextId) -> Result<bool> {
+    let is_running = store.has_courier(context)?;
+    if is_running {
+        platform::wake(&store.waker_path(context));
+    }
+    Ok(is_running)
+}
+
+/// A courier that is ready to be started.
+struct Launch {
+    command: Command,
+    input: Option<Vec<u8>>,
+}
+
+impl Launch {
+    fn new(store: &Store, context: &Context, argument: &str, input: Option<Vec<u8>>) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(COURIER_COMMAND).arg(&store.dir).arg(argument).env_clear().envs(&context.variables);
+        Ok(Self { command, input })
+    }
+
+    fn start(self) -> Result<()> {
+        platform::spawn_detached(self.command, self.input.as_deref())
+    }
+}

@@ -1,0 +1,66 @@
+//! Chooses one destination's next message from the deliveries that are due: a catch-up, a folded backlog,
+//! or a single alert.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use hookhail_channels::{Alert, Urgency};
+
+use super::dispatcher::{DeliveryId, Dispatcher};
+use super::fold::{Due, SHORTEST_LINE, fold};
+use crate::clock;
+use crate::model::{Delivery, Purpose, Timestamp};
+
+/// A backlog longer than this is folded even if the service has not complained.
+const FOLD_ABOVE: usize = 10;
+
+impl Dispatcher {
+    /// Also gives the deliveries that the message stands for. `due` must not be empty.
+    pub(super) fn next_message(
+        &self,
+        mut due: Vec<DeliveryId>,
+        is_limited: bool,
+        now: Timestamp,
+    ) -> (Vec<DeliveryId>, Alert) {
+        // The session with the most urgent alert goes first, and each session's alerts keep their order.
+        let mut urgency_of = HashMap::new();
+        for id in &due {
+            let urgency = urgency_of.entry(id.job.session.clone()).or_insert(Urgency::Low);
+            *urgency = self.delivery(id).alert.urgency.max(*urgency);
+        }
+        due.sort_by_key(|id| Reverse(urgency_of[&id.job.session]));
+
+        let first = self.delivery(&due[0]);
+        if let Some(spec) = first.target.spec()
+            && spec.folds
+            && !stands_alone(first)
+        {
+            let belongs = |id: &&DeliveryId| {
+                let delivery = self.delivery(id);
+                !stands_alone(delivery) && delivery.kept_by.is_some() == first.kept_by.is_some()
+            };
+            let group: Vec<_> =
+                due.iter().filter(belongs).take(spec.body_room / SHORTEST_LINE).cloned().collect();
+            let most_unfolded = if first.kept_by.is_some() || is_limited { 1 } else { FOLD_ABOVE };
+            if group.len() > most_unfolded || first.purpose == Purpose::CatchUp {
+                let alerts: Vec<_> = group.iter().map(|id| self.due(id, now)).collect();
+                let (digest, count) = fold(&alerts, first.kept_by, spec.body_room);
+                return (group[..count].to_vec(), digest);
+            }
+        }
+        (due[..1].to_vec(), self.due(&due[0], now).alone())
+    }
+
+    fn due(&self, id: &DeliveryId, now: Timestamp) -> Due {
+        let situation = self.situation(id, now);
+        let time_note =
+            || format!("at {}", clock::time_of_day(situation.delivery.raised_at(), now, &self.zone));
+        Due { alert: situation.current_alert(), time_note: situation.is_late().then(time_note) }
+    }
+}
+
+/// Buttons and the highest urgency would be lost in a list.
+fn stands_alone(delivery: &Delivery) -> bool {
+    delivery.purpose != Purpose::CatchUp
+        && (delivery.alert.offer.is_some() || delivery.alert.urgency == Urgency::Critical)
+}

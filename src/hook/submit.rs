@@ -1,0 +1,121 @@
+//! Step 4: the alert goes into the history and the outbox, and the session is stored.
+
+use hookhail_channels::Kind;
+
+use super::Hook;
+use super::apply::{Applied, OpenSession};
+use super::route::Routed;
+use crate::alerts::{self, Buttons, Handover, Source, Submitted, context_of, new_alert_id};
+use crate::model::{AlertId, Decision, EventKind, Offering, Reason, Record, Role, Session, WaitId};
+use crate::platform;
+
+/// What came of the event.
+pub(super) struct Outcome {
+    pub role: Role,
+    pub refusal: Option<String>,
+    pub submitted: Submitted,
+    /// A request that went out with buttons, whose answer the hook should wait for.
+    pub awaited: Option<Awaited>,
+    /// The user has just prompted, or this event is the best sign of them that the session gives.
+    pub user_is_reading: bool,
+}
+
+pub(super) struct Awaited {
+    pub wait: WaitId,
+    pub alert_id: AlertId,
+    /// What each button tells the agent.
+    pub decisions: Vec<Decision>,
+}
+
+impl Hook<'_> {
+    pub(super) fn submit(&self, applied: Applied, routed: Result<Routed, Reason>) -> Outcome {
+        let Applied { refusal, session, news } = applied;
+        let role = self.role(session.as_ref().map(|open| &open.value));
+        let Some(OpenSession { value: mut session, lock, is_new, .. }) = session else {
+            let submitted = self.note_not_sent(&Session::default(), Reason::NotAnAlert);
+            return Outcome { role, refusal, submitted, awaited: None, user_is_reading: false };
+        };
+        let wait = news.as_ref().ok().and_then(|news| news.wait);
+        let mut awaited = None;
+        let mut submitted = match routed {
+            Err(reason) => self.note_not_sent(&session, reason),
+            Ok(Routed { plan, buttons }) => {
+                session.turn.has_reported_subagent |= plan.alert.kind == Kind::Subagent;
+                let source = Source {
+                    role,
+                    wait,
+                    call: self.event.call.as_ref(),
+                    project_dir: &session.project_dir,
+                    masker: &self.channels().masker,
+                    env: self.env,
+                };
+                let mut submitted = alerts::submit(plan, &source, self.store, self.now);
+                if let Some(wait) = wait {
+                    awaited = note_alert(&mut session, wait, &submitted, buttons);
+                }
+                // Sweeping is a courier's work, and a user of the terminal alone would never have one.
+                if is_new
+                    && matches!(submitted.handover, Handover::Nothing)
+                    && self.store.is_sweep_due(self.now)
+                {
+                    submitted.handover = Handover::Stored(context_of(self.env));
+                }
+                submitted
+            }
+        };
+        // The job is written before the session, so a kill between the two repeats an alert at worst.
+        if let Err(error) = lock.and_then(|lock| self.store.save_session(lock, &mut session)) {
+            submitted.store_error.get_or_insert(error);
+        }
+        let user_is_reading = match self.event.kind {
+            EventKind::Prompt(_) => session.attended_at == self.now,
+            EventKind::TurnEnded(_) => !session.hears_prompts,
+            _ => false,
+        };
+        Outcome { role, refusal, submitted, awaited, user_is_reading }
+    }
+
+    /// The history has a line for each event that could have alerted, and none for the many others.
+    fn note_not_sent(&self, session: &Session, reason: Reason) -> Submitted {
+        let record = Record {
+            id: new_alert_id(self.now),
+            at: self.now,
+            event: self.event.name.into(),
+            title: session.origin.place(),
+            session: session.origin.session.clone(),
+            session_id: session.origin.session_id.clone(),
+            note: reason.to_string(),
+            channels: Vec::new(),
+        };
+        if reason != Reason::NotAnAlert {
+            self.store.record(&record);
+        }
+        Submitted { record, ..Submitted::default() }
+    }
+}
+
+/// Tells the wait which destinations have its alert, and which buttons went with it.
+fn note_alert(
+    session: &mut Session,
+    id: WaitId,
+    submitted: &Submitted,
+    buttons: Option<Buttons>,
+) -> Option<Awaited> {
+    let wait = session.wait_mut(id)?;
+    for destination in &submitted.served {
+        if !wait.alerted.contains(destination) {
+            wait.alerted.push(destination.clone());
+        }
+    }
+    // With no outbox, the alert goes without its buttons.
+    if submitted.store_error.is_some() {
+        return None;
+    }
+    let Buttons { answers, nonce, .. } = buttons?;
+    let (labels, decisions) = answers.into_iter().unzip();
+    let alert_id = submitted.record.id.clone();
+    let waiter = platform::find_process(std::process::id())?;
+    wait.dialog_mut()?.offering =
+        Some(Offering { nonce, alert_id: alert_id.clone(), labels, waiter, chosen: None });
+    Some(Awaited { wait: id, alert_id, decisions })
+}

@@ -1,0 +1,100 @@
+//! A tool call, by what it does rather than by what its agent calls it.
+
+use serde_json::{Map, Value};
+
+use super::CallId;
+
+pub struct Call<'a> {
+    /// The agent's own name for the tool, to be shown.
+    pub tool: String,
+    pub id: CallId,
+    pub kind: CallKind,
+    /// The model's own account of the call. May be empty.
+    pub description: String,
+    pub input: Box<dyn Input + 'a>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallKind {
+    /// The whole command, however long it is.
+    Shell {
+        dialect: Dialect,
+        command: String,
+    },
+    Edit {
+        path: String,
+    },
+    Fetch {
+        url: String,
+    },
+    Question(Vec<Question>),
+    Plan {
+        text: String,
+    },
+    /// `subject` is what the call seems to be about, and `path` the file that it names. Either may be empty.
+    Mcp {
+        subject: String,
+        path: String,
+    },
+    Other {
+        subject: String,
+        path: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    Posix,
+    PowerShell,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    pub text: String,
+    pub options: Vec<QuestionOption>,
+    pub allows_several: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct QuestionOption {
+    pub label: String,
+    pub description: String,
+}
+
+/// A call's input. It can be huge and is seldom needed, so it is decoded only on request.
+pub trait Input {
+    /// All of it, for the audit record.
+    fn whole(&self) -> Value;
+
+    /// What a person must see besides a shell's command or a plan's text.
+    fn arguments(&self) -> Arguments;
+}
+
+pub struct Arguments {
+    pub values: Map<String, Value>,
+    /// False if the input is so large that `values` holds only its start.
+    pub is_complete: bool,
+}
+
+impl Call<'_> {
+    /// The command, path or address that the call is about. May be empty.
+    pub fn subject(&self) -> &str {
+        match &self.kind {
+            CallKind::Shell { command, .. } => command,
+            CallKind::Edit { path } => path,
+            CallKind::Fetch { url } => url,
+            CallKind::Mcp { subject, .. } | CallKind::Other { subject, .. } => subject,
+            CallKind::Question(_) | CallKind::Plan { .. } => "",
+        }
+    }
+
+    /// The file that the call names outright, if any.
+    pub fn path(&self) -> Option<&str> {
+        match &self.kind {
+            CallKind::Edit { path } | CallKind::Mcp { path, .. } | CallKind::Other { path, .. } => {
+                (!path.is_empty()).then_some(path)
+            }
+            _ => None,
+        }
+    }
+}

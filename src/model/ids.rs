@@ -1,0 +1,66 @@
+//! A type for each kind of id, so that one cannot be passed for another.
+
+use std::fmt;
+
+use hookhail_config::{Defined, fingerprint};
+use serde::{Deserialize, Serialize};
+
+use super::Timestamp;
+
+macro_rules! text_ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub String);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    )*};
+}
+
+text_ids! {
+    /// A session's id in a form that is safe as a file name.
+    SessionKey;
+    /// Names an alert in the history and the outbox. Ids sort by time.
+    AlertId;
+    /// Names a destination without its secrets.
+    DestinationId;
+    /// Names the variables that a courier runs with.
+    ContextId;
+}
+
+impl SessionKey {
+    pub fn of(session_id: &str) -> Self {
+        let digits = session_id.replace('-', "");
+        let is_hex = digits.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
+        let is_uuid = session_id.len() == 36 && digits.len() == 32 && is_hex;
+        Self(if is_uuid { digits } else { fingerprint(session_id) })
+    }
+}
+
+impl AlertId {
+    pub fn new(now: Timestamp, random: u32) -> Self {
+        Self(format!("{:011x}-{:06x}", now.as_millis(), random & 0xff_ffff))
+    }
+}
+
+impl DestinationId {
+    pub fn of(channel: &Defined) -> Self {
+        Self(channel.id())
+    }
+}
+
+/// Rises within a session. It starts from the time, so that it is not reused if the session's file is lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct WaitId(pub u64);
+
+/// The same for a request to run a tool and for that tool's result.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallId(pub u64);
+
+/// The same for prompts with the same text, which is itself never stored.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptId(pub u64);

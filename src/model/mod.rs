@@ -1,0 +1,41 @@
+//! The types that every other layer speaks in, and the rules of a session's waits.
+//!
+//! Nothing here reads a file, a clock or a random number, and nothing here knows any one agent.
+
+mod call;
+mod event;
+mod history;
+mod ids;
+mod job;
+mod notice;
+mod reason;
+mod reply;
+mod retry;
+mod runtime;
+mod session;
+mod status;
+pub mod time;
+mod wait;
+
+pub use call::{Arguments, Call, CallKind, Dialect, Input, Question, QuestionOption};
+pub use event::{
+    Actor, Background, Event, EventKind, Messages, Powers, Prompt, PromptOrigin, Request, RouteName,
+    TurnEnded,
+};
+pub use history::{Entry, Outcome, Record};
+pub use ids::{AlertId, CallId, ContextId, DestinationId, PromptId, SessionKey, WaitId};
+pub use job::{Context, Delivery, Job, JobName, Purpose, Stage, Target, Timing};
+pub use notice::{Notice, title};
+pub use reason::{Hold, Reason};
+pub use reply::{Decision, Reply};
+pub use retry::Retry;
+pub use runtime::{Process, Role, Runtime};
+pub use session::{Effect, Ending, Offering, Press, Session, Token, WaitState};
+pub use status::{Activity, Status, Team};
+pub use time::Timestamp;
+pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, Wait, WaitKind, Waited};
+
+/// Drops the oldest items, so that a stored list stays bounded.
+pub fn keep_last<T>(items: &mut Vec<T>, most: usize) {
+    items.drain(..items.len().saturating_sub(most));
+}

@@ -1,0 +1,79 @@
+//! What happened, in words, before it is addressed to any channel.
+
+use std::time::Duration;
+
+use hookhail_channels::text::{Limit, cut, join, one_line};
+use hookhail_channels::{Kind, Origin, Urgency};
+use serde::{Deserialize, Serialize};
+
+use super::time::as_optional_millis;
+
+/// All of its text is masked, printable and cut.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notice {
+    pub kind: Kind,
+    pub urgency: Urgency,
+    /// The first half of the title.
+    pub what: String,
+    /// The call has a danger mark, which `what` names.
+    pub is_dangerous: bool,
+    pub tool: String,
+    pub code: String,
+    pub body: String,
+    pub notes: Vec<String>,
+    #[serde(rename = "turn_millis", with = "as_optional_millis")]
+    pub turn_length: Option<Duration>,
+}
+
+pub fn title(what: &str, origin: &Origin) -> String {
+    join([what, &origin.place()], " · ")
+}
+
+impl Notice {
+    pub fn of(kind: Kind) -> Self {
+        let urgency = match kind {
+            Kind::Failed => Urgency::High,
+            Kind::Subagent | Kind::Blocked => Urgency::Low,
+            kind if kind.is_dialog() => Urgency::High,
+            _ => Urgency::Normal,
+        };
+        Self { kind, urgency, what: kind.words().into(), ..Self::default() }
+    }
+
+    pub fn ended_unexpectedly() -> Self {
+        Self { what: "Failed: ended unexpectedly".into(), ..Self::of(Kind::Failed) }
+    }
+
+    /// For `content = "none"`.
+    pub fn without_content(&self) -> Self {
+        let keeps_its_words = self.is_dangerous || matches!(self.kind, Kind::Event | Kind::Message);
+        Self {
+            kind: self.kind,
+            urgency: self.urgency,
+            what: if keeps_its_words { self.what.clone() } else { self.kind.words().into() },
+            is_dangerous: self.is_dangerous,
+            // The user wrote a message's text for the alert.
+            body: if self.kind == Kind::Message { self.body.clone() } else { String::new() },
+            turn_length: self.turn_length,
+            ..Self::default()
+        }
+    }
+
+    /// Says which calls were refused during the turn, for want of anyone to ask.
+    pub(super) fn add_refusals(&mut self, calls: &[&Self]) {
+        match calls.len() {
+            0 => return,
+            1 => self.what.push_str(", 1 call refused"),
+            count => self.what.push_str(&format!(", {count} calls refused")),
+        }
+        let mut lines = Vec::new();
+        for call in calls {
+            let summary = one_line(&join([call.tool.as_str(), &call.code], ": "));
+            if !summary.is_empty() {
+                lines.push(format!("Refused: {}", cut(&summary, Limit::Chars(120))));
+            }
+        }
+        self.body = join([lines.join("\n").as_str(), &self.body], "\n");
+    }
+}

@@ -1,0 +1,4 @@
+//! What is dangerous in a tool call, and what the user's guards refuse.
+
+pub mod danger;
+pub mod guard;

@@ -56,11 +56,20 @@ jobs:
         run: grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
       - run: .ci/build-release "$TARGET"
+      - if: runner.os == 'Linux'
+        run: .ci/check-static-pie "target/$TARGET/release/hookhail"
       - name: Pack it under the name that cargo-binstall looks for
         run: |
           name="hookhail-$TARGET-$GITHUB_REF_NAME"
           mkdir "$name" dist
           cp "target/$TARGET/release/$PROGRAM" README.md LICENSE-* "$name"
+          if [ "$RUNNER_OS" = Linux ]; then
+            # The static binary contains glibc, whose licence must go with it.
+            mkdir "$name/glibc"
+            cp /usr/share/doc/libc6/copyright /usr/share/common-licenses/LGPL-2.1 "$name/glibc"
+            dpkg-query --show --showformat 'hookhail is linked with the ${source:Package} source package ${source:Version} of Ubuntu.\nTo link it with another glibc, run .ci/build-release in the source of this release.\n' \
+              libc6-dev > "$name/glibc/README"
+          fi
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "dist/$name.zip" "$name"
           else

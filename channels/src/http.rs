@@ -44,7 +44,9 @@ fn build_client(needs_roots: bool) -> Result<Client, Failure> {
     let builder =
         Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT).user_agent(USER_AGENT);
     let builder = if needs_roots { builder } else { builder.tls_certs_only([]) };
-    crate::resolver::use_system_names(builder).build().map_err(|error| {
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+    let builder = builder.dns_resolver(crate::resolver::Resolver);
+    builder.build().map_err(|error| {
         let cause = format!("HTTPS cannot be set up ({})", root_cause(error));
         Failure::rejected(cause, "Install the system's CA certificates, or correct SSL_CERT_FILE")
     })

@@ -15,6 +15,7 @@ mod notifier;
 pub mod program;
 mod registry;
 mod render;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod resolver;
 mod secret;
 mod setting;

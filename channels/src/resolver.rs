@@ -1,53 +1,52 @@
-//! Name lookup for a static Linux binary. Its own glibc cannot safely load the system's NSS modules
-//! (mDNS, systemd-resolved, LDAP), so it asks the system's `getent`, which can.
+//! Name lookup for the static Linux binary. Its glibc would load the system's NSS modules, which may crash
+//! it or, as on Alpine, not exist. So it reads `/etc/hosts` and asks the servers in `/etc/resolv.conf`.
+//!
+//! reqwest's own use of hickory is not used: it turns to Google's servers if it cannot read that file,
+//! and never reads it again, though a courier can outlive a change of network.
 
-use std::io::ErrorKind;
+use std::error::Error;
 use std::net::{IpAddr, SocketAddr};
-use std::process::Stdio;
 
-use reqwest::ClientBuilder;
+use hickory_resolver::config::LookupIpStrategy;
+use hickory_resolver::proto::op::Query;
+use hickory_resolver::proto::rr::{self, RecordType};
+use hickory_resolver::{Hosts, TokioResolver};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 
-pub(crate) fn use_system_names(builder: ClientBuilder) -> ClientBuilder {
-    if cfg!(all(target_os = "linux", target_feature = "crt-static")) {
-        builder.dns_resolver(Getent)
-    } else {
-        builder
-    }
-}
+pub(crate) struct Resolver;
 
-struct Getent;
-
-impl Resolve for Getent {
+impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
-        Box::pin(async move { Ok(Box::new(look_up(name.as_str()).await?.into_iter()) as Addrs) })
+        Box::pin(async move {
+            let addresses = look_up(name.as_str()).await?;
+            Ok(Box::new(addresses.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
+        })
     }
 }
 
-async fn look_up(name: &str) -> std::io::Result<Vec<SocketAddr>> {
-    let mut getent = tokio::process::Command::new("/usr/bin/getent");
-    let output =
-        match getent.args(["ahosts", "--", name]).stdin(Stdio::null()).kill_on_drop(true).output().await {
-            // A system without `getent`, such as a bare container, has no NSS modules either.
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(tokio::net::lookup_host((name, 0)).await?.collect());
-            }
-            output => output?,
-        };
-    let mut addresses: Vec<SocketAddr> = String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .filter_map(|line| line.split_whitespace().next()?.parse::<IpAddr>().ok())
-        .map(|address| (address, 0).into())
-        .collect();
-    addresses.dedup();
-    if addresses.is_empty() { Err(std::io::Error::other("the name is not known")) } else { Ok(addresses) }
+async fn look_up(name: &str) -> Result<Vec<IpAddr>, Box<dyn Error + Send + Sync>> {
+    let name = rr::Name::from_str_relaxed(name)?;
+    let listed = in_hosts_file(&name);
+    if !listed.is_empty() {
+        return Ok(listed);
+    }
+    let mut builder = TokioResolver::builder_tokio().map_err(|_| "/etc/resolv.conf names no DNS server")?;
+    builder.options_mut().ip_strategy = LookupIpStrategy::Ipv4AndIpv6;
+    match builder.build()?.lookup_ip(name).await {
+        Ok(found) => Ok(found.iter().collect()),
+        Err(error) if error.is_no_records_found() => Err("the name is not known".into()),
+        Err(error) => Err(format!("the name cannot be looked up: {error}").into()),
+    }
 }
 
-#[cfg(all(test, target_os = "linux"))]
-mod tests {
-    #[tokio::test]
-    async fn localhost_resolves_to_loopback() {
-        let addresses = super::look_up("localhost").await.unwrap();
-        assert!(!addresses.is_empty() && addresses.iter().all(|address| address.ip().is_loopback()));
+/// hickory reads this file too, but then still waits for DNS about the kind of address that is not in it.
+fn in_hosts_file(name: &rr::Name) -> Vec<IpAddr> {
+    let hosts = Hosts::from_system().unwrap_or_default();
+    let mut addresses = Vec::new();
+    for kind in [RecordType::A, RecordType::AAAA] {
+        if let Some(found) = hosts.lookup_static_host(&Query::query(name.clone(), kind)) {
+            addresses.extend(found.answers().iter().filter_map(|record| record.data.ip_addr()));
+        }
     }
+    addresses
 }

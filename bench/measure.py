@@ -21,6 +21,9 @@ ALERT = "Notification-permission_prompt"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
 WATCH_SECONDS = 20
+# The most that a hook may take, as a multiple of NOTHING.
+ALERT_BUDGET = {"release": 2.5, "cargo install": 3.5}
+SILENT_BUDGET = {"release": 2.0, "cargo install": 2.7}
 
 Key = tuple[str, str]
 
@@ -68,8 +71,11 @@ class Bench:
     def ms(self, row: str, who: str, times: dict[Key, list[float]] | None = None) -> float:
         return statistics.median((times or self.held)[row, who]) * 1000
 
+    def ratio(self, row: str, who: str) -> float:
+        return self.ms(row, who) / self.ms(NOTHING, NOTHING)
+
     def with_ratio(self, row: str, who: str) -> str:
-        return f"{self.ms(row, who):.2f} ms ({self.ms(row, who) / self.ms(NOTHING, NOTHING):.2f}x)"
+        return f"{self.ms(row, who):.2f} ms ({self.ratio(row, who):.2f}x)"
 
 
 def silent(desk: Desk, command: Sequence[str | Path], event: str = "PostToolUse-bash") -> tuple[float, float]:
@@ -196,6 +202,16 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print()
 
 
+def budget_row(bench: Bench, name: str, cases: Sequence[str], budget: dict[str, float]) -> list[str]:
+    """Holds each build's slowest case against its budget."""
+    cells = [name]
+    for build in bench.builds:
+        slowest = max(bench.ratio(case, build) for case in cases)
+        verdict = "met" if slowest <= budget[build] else "**missed**"
+        cells.append(f"{slowest:.2f}x of {budget[build]:g}x: {verdict}")
+    return cells
+
+
 def report(bench: Bench) -> None:
     builds, others = list(bench.builds), list(peers(bench.tools, ""))
     servers = [", ".join(server) for server in bench.servers.urls]
@@ -205,6 +221,13 @@ def report(bench: Bench) -> None:
         return f"{ms:.1f} ms" if ms < PATIENCE * 1000 else f"over {PATIENCE:.0f} s"
 
     print(f"{NOTHING}: {bench.ms(NOTHING, NOTHING):.2f} ms\n")
+    alerting = [*servers, "PermissionRequest", "Stop"]
+    silent_cases = ["PostToolUse, nothing to send", "PreToolUse, both guard presets"]
+    budgets = [
+        budget_row(bench, "With an alert", alerting, ALERT_BUDGET),
+        budget_row(bench, "With nothing to send", silent_cases, SILENT_BUDGET),
+    ]
+    table(["Slowest case, and its budget", *builds], budgets)
     held = [
         [row, *(bench.with_ratio(row, b) for b in builds), *(plain(row, o) for o in others)]
         for row in servers

@@ -14,6 +14,7 @@ from .server import Json
 from .waiting import PATIENCE, wait_for
 
 PROMPT_MARK = "\u276f"
+AGENT_TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
 
 
 class Session:
@@ -100,8 +101,11 @@ class Session:
         self.tmux("kill-server")
         self._wait_for_end()
 
+    def has_ended(self) -> bool:
+        return self.pid not in self.home.processes()
+
     def _wait_for_end(self) -> None:
-        wait_for("Claude Code to end", lambda: self.pid not in self.home.processes())
+        wait_for("Claude Code to end", self.has_ended)
 
 
 class Claude:
@@ -109,14 +113,22 @@ class Claude:
         self.home = home
         self.sessions: list[Session] = []
 
+    def in_terminal(self, *arguments: str, env: Variables | None = None) -> Session:
+        """Any `claude` command in a new terminal, such as `attach` or `agents`. It may not be ready yet."""
+        session = Session(self.home, f"session{len(self.sessions)}", ["claude", *arguments], env or {})
+        self.sessions.append(session)
+        return session
+
     def start(self, *arguments: str, mode: str = "default", env: Variables | None = None) -> Session:
         """A new interactive session, ready for a prompt."""
-        command = ["claude", "--permission-mode", mode, *arguments]
-        session = Session(self.home, f"session{len(self.sessions)}", command, env or {})
-        self.sessions.append(session)
+        session = self.in_terminal("--permission-mode", mode, *arguments, env=env)
         session.wait_for_status("idle")
         session.wait_for_screen(PROMPT_MARK)
         return session
+
+    def in_background(self, prompt: str, name: str) -> None:
+        """Runs `claude --bg`, which leaves a session running with no terminal."""
+        self.home.run("claude", "--bg", "--permission-mode", "default", "--name", name, prompt)
 
     def print(
         self,

@@ -74,6 +74,13 @@ class Home:
         before = json.loads(self.settings.read_text()) if self.settings.exists() else {}
         self.settings.write_text(json.dumps(before | settings))
 
+    def add_hook(self, event: str, hook: Json, matcher: str = "") -> None:
+        """Registers one more hook in the user's Claude Code settings."""
+        before = json.loads(self.settings.read_text()) if self.settings.exists() else {}
+        hooks = before.get("hooks", {})
+        hooks.setdefault(event, []).append({"matcher": matcher, "hooks": [hook]})
+        self.add_settings({"hooks": hooks})
+
     def register_by_hand(self, *events: str) -> None:
         """Registers the hook for these events alone, in shell form, as people do without `install`."""
         entry = [{"hooks": [{"type": "command", "command": "hookhail hook"}]}]
@@ -113,6 +120,17 @@ class Home:
         )
         self._children.append(child)
         return child
+
+    def converse(self, *command: str | Path, env: Variables | None = None) -> subprocess.Popen[str]:
+        """Starts a program in the project, with pipes for its stdin and stdout."""
+        return subprocess.Popen(
+            command,
+            env={**self.env, **(env or {})},
+            cwd=self.project,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
 
     def processes(self) -> dict[int, list[str]]:
         """The command line of each process that this user started, detached ones too."""

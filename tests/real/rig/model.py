@@ -40,6 +40,27 @@ def subagent(prompt: str) -> Call:
     return Call("Agent", {**task, "run_in_background": True})
 
 
+def teammate(name: str, prompt: str, **more: Any) -> Call:
+    """With agent teams switched on, starts a teammate, which follows the script for `prompt`."""
+    return Call("Agent", {"description": "Share the work", "prompt": prompt, "name": name, **more})
+
+
+def workflow(prompt: str) -> Call:
+    """Starts a workflow with one agent, which follows the script for `prompt`."""
+    meta = "export const meta = { name: 'review', description: 'Review the shop', phases: [] }"
+    return Call("Workflow", {"script": f"{meta}\nreturn await agent({json.dumps(prompt)})"})
+
+
+def every_minute(prompt: str) -> Call:
+    return Call("CronCreate", {"cron": "* * * * *", "prompt": prompt, "recurring": True})
+
+
+def delete_schedule(request: Json) -> Step:
+    """Deletes the schedule that the conversation made last."""
+    job = re.findall(r"Scheduled recurring job (\w+)", json.dumps(request["messages"]))[-1]
+    return Call("CronDelete", {"id": job})
+
+
 def question(text: str, *labels: str) -> Call:
     options = [{"label": label, "description": f"Use {label}"} for label in labels]
     asked = {"question": text, "header": "Choice", "multiSelect": False, "options": options}

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use hookhail_config::Environment;
 
 use crate::commands::{
@@ -82,8 +82,8 @@ pub fn run(args: &[OsString]) -> u8 {
         Command::Focus(args) => focus::run(args, env),
         Command::Stats(args) => stats::run(args, env),
         Command::Allow(args) => allow::run(args, env),
-        Command::Completions(args) => generate::completions(args, env),
-        Command::Man => generate::man(),
+        Command::Completions(args) => generate::completions(args, Cli::command()),
+        Command::Man => generate::man(Cli::command()),
         Command::Schema => generate::schema(),
         Command::TestSend(args) => test_send::run(args, env),
         Command::Send(args) => send::run(args, env),

@@ -1,13 +1,10 @@
 //! `completions`, `man` and `schema`: files made from the definitions of the command line and the config.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::Roff;
-use hookhail_config::Environment;
 
-use crate::cli::Cli;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -16,17 +13,17 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn completions(args: Args, _env: &Environment) -> Result<bool> {
+pub fn completions(args: Args, mut cli: clap::Command) -> Result<bool> {
     // The generator panics if it cannot write, as when stdout is a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "hookhail", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "hookhail", &mut script);
     ui::say(String::from_utf8(script)?.trim_end());
     Ok(true)
 }
 
 /// One page, with a part for each command, so that there is one file to install.
-pub fn man() -> Result<bool> {
-    let mut cli = Cli::command().disable_help_subcommand(true);
+pub fn man(cli: clap::Command) -> Result<bool> {
+    let mut cli = cli.disable_help_subcommand(true);
     cli.build();
     let (top, mut head) = (Man::new(cli.clone()), Vec::new());
     top.render_title(&mut head)?;

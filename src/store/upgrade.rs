@@ -51,11 +51,11 @@ impl Store {
             files_in(&outbox).filter_map(|path| Some(parse_name(&path)?.context)).collect();
         // Holding their locks keeps any further courier of that release away.
         let mut locks = Vec::new();
-        let mut out_of_reach = HashSet::new();
+        let mut out_of_reach = Vec::new();
         for context in contexts {
             match self.end_old_courier(&context) {
                 Some(lock) => locks.push(lock),
-                None => drop(out_of_reach.insert(context)),
+                None => out_of_reach.push(context),
             }
         }
         let mut jobs = Vec::new();
@@ -64,7 +64,7 @@ impl Store {
             match parse_name(&path) {
                 // It runs on another host that shares this folder, and will send its jobs itself.
                 Some(name) if out_of_reach.contains(&name.context) => {
-                    drop(sessions_in_use.insert(name.session))
+                    sessions_in_use.insert(name.session);
                 }
                 Some(name) => jobs.push((path, name)),
                 None if out_of_reach.is_empty() => drop(std::fs::remove_file(path)),

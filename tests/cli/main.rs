@@ -14,6 +14,7 @@ mod env_file;
 mod input;
 #[cfg(target_os = "linux")]
 mod limits;
+mod masking;
 #[cfg(target_os = "linux")]
 mod network;
 mod one_alert;
@@ -23,7 +24,10 @@ mod route_rules;
 mod routes;
 #[cfg(target_os = "linux")]
 mod secrets;
+mod sessions;
 mod stored;
 mod templates;
 mod trust;
 mod trust_changes;
+#[cfg(target_os = "linux")]
+mod upgrade;

@@ -52,3 +52,16 @@ fn a_version_1_outbox_is_delivered() {
     sandbox.settle();
     assert!(matches!(&server.requests()[..], [request] if request.body.contains("cart.py")));
 }
+
+#[test]
+fn the_jobs_of_a_version_1_courier_on_another_host_are_left_to_it() {
+    let server = Server::accepting();
+    let sandbox = restored(&server.url());
+    let lock =
+        std::fs::File::open(sandbox.write(".local/state/hookhail/locks/54e0fe914e7e4366", "")).unwrap();
+    lock.lock().unwrap();
+    sandbox.run(&["unmute"]);
+    let old_files = || ["outbox", "sessions"].map(|name| files_below(&sandbox.state_dir().join(name)).len());
+    assert_eq!((old_files(), sandbox.outbox().len()), ([1, 1], 0));
+    assert_eq!(files_below(&sandbox.state_dir().join("v2/sessions")).len(), 1);
+}

@@ -2,5 +2,7 @@
 
 mod clocks;
 mod interleaving;
+#[cfg(unix)]
+mod sessions;
 mod simulation;
 mod timelines;

@@ -105,6 +105,7 @@ impl Simulation {
         Timestamp::from_millis(self.now)
     }
 
+    #[cfg(unix)]
     pub fn home(&self) -> PathBuf {
         self.home.path().into()
     }

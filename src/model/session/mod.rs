@@ -95,13 +95,13 @@ impl Session {
         self.runtime.role
     }
 
-    /// Whether an event from `runtime` means that the session was resumed in another process.
+    /// Whether an event from `runtime` means that the session was resumed in another process or role.
     pub fn has_moved_to(&self, runtime: &Runtime) -> bool {
-        match runtime.pid {
-            _ if runtime.role == Role::ByHand => false,
-            Some(pid) => self.runtime.pid != Some(pid),
-            None => self.runtime.role != runtime.role && !self.runtime.is_hosted,
-        }
+        // A host's dialog, once seen, and a parent that has since ended, no longer show in each event.
+        let knows_better =
+            runtime.role == Role::Unattended && (self.runtime.is_hosted || self.role() == Role::Child);
+        let has_new_role = runtime.role != self.role() && !knows_better;
+        runtime.role != Role::ByHand && (runtime.pid != self.runtime.pid || has_new_role)
     }
 
     pub fn open_waits(&self) -> impl Iterator<Item = &Wait> {

@@ -9,12 +9,15 @@ use crate::{Alert, Failure, Http};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// What `withdraw` needs to find the message again.
+    /// What `withdraw` needs to find the message again. Empty if the service did not say.
     pub message: String,
     /// Where the session's later alerts should go, on services with threads.
     pub thread: Option<String>,
     /// For a terminal channel: what the hook must hand to Claude Code.
     pub sequence: Option<String>,
+    /// The start of what the service said, where only a person can tell whether it means success.
+    #[serde(skip)]
+    pub answer: String,
 }
 
 impl Receipt {
@@ -33,11 +36,13 @@ pub enum Checked {
 }
 
 /// A press of one of an `Offer`'s buttons, not yet verified.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answer {
+    /// The same each time that the stream repeats this press.
+    pub id: String,
     pub token: String,
-    /// Who pressed, for the history, where the service knows.
-    pub from: String,
+    /// Who pressed, where the service knows. The caller must compare it with `Listen::answerer`.
+    pub from: Option<String>,
     /// What `Listen::acknowledge` needs to reach that person.
     pub reply_to: String,
 }
@@ -102,8 +107,15 @@ pub trait Listen: Sync {
     /// stream, however many channels share it.
     fn stream_name(&self) -> String;
 
+    /// The one `Answer::from` that may press this channel's buttons. `None` where the service names nobody.
+    fn answerer(&self) -> Option<String> {
+        None
+    }
+
     /// Waits, for a minute at most, for answers after `cursor`. With an empty cursor it starts at
     /// `since` (milliseconds since the epoch), or wherever the service keeps unread answers.
+    ///
+    /// A call may be dropped at any time. No answer is lost by that, but one may be given again.
     async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure>;
 
     /// Tells the person what came of their answer. `taken` is false if it changed nothing.

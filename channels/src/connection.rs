@@ -1,10 +1,12 @@
 //! An opened destination. It is the only way to a backend from outside this crate, and it masks the
 //! channel's secrets in every failure, because a service may repeat them in its answer.
 
-use crate::text::{hide, one_line};
+use crate::text::{Limit, cut, hide, one_line};
 use crate::{
     Alert, Answer, Channel, Checked, Clicks, Failure, Http, Listen, Poll, Receipt, Spec, Withdraw, WriteSync,
 };
+
+const KEPT_ANSWER: Limit = Limit::Bytes(2000);
 
 pub struct Connection {
     pub spec: &'static Spec,
@@ -27,7 +29,8 @@ impl Connection {
     }
 
     pub async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
-        self.scrub(self.channel.send(alert, http).await)
+        let receipt = self.scrub(self.channel.send(alert, http).await)?;
+        Ok(Receipt { answer: cut(&hide(&receipt.answer, self.secrets()), KEPT_ANSWER), ..receipt })
     }
 
     /// Tests the service and the credential without posting.
@@ -73,6 +76,9 @@ impl Scrubbed<'_, dyn Withdraw + '_> {
         outcome: &str,
         http: &Http,
     ) -> Result<(), Failure> {
+        if sent.message.is_empty() {
+            return Ok(());
+        }
         self.connection.scrub(self.inner.withdraw(alert, sent, outcome, http).await)
     }
 }
@@ -80,6 +86,10 @@ impl Scrubbed<'_, dyn Withdraw + '_> {
 impl Scrubbed<'_, dyn Listen + '_> {
     pub fn stream_name(&self) -> String {
         self.inner.stream_name()
+    }
+
+    pub fn answerer(&self) -> Option<String> {
+        self.inner.answerer()
     }
 
     pub async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {

@@ -20,15 +20,27 @@ pub struct Failure {
     pub cause: String,
     /// A sentence with no full stop: `Make a new webhook`.
     pub cure: String,
+    /// The request went out but no answer came, so another attempt may post the message twice.
+    pub may_have_arrived: bool,
 }
 
 impl Failure {
     pub fn rejected(cause: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self { severity: Severity::Permanent, cause: cause.into(), cure: cure.into() }
+        Self {
+            severity: Severity::Permanent,
+            cause: cause.into(),
+            cure: cure.into(),
+            may_have_arrived: false,
+        }
     }
 
     pub fn temporary(cause: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self { severity: Severity::Temporary(None), cause: cause.into(), cure: cure.into() }
+        Self {
+            severity: Severity::Temporary(None),
+            cause: cause.into(),
+            cure: cure.into(),
+            may_have_arrived: false,
+        }
     }
 
     pub fn rate_limited(delay: Option<Duration>) -> Self {
@@ -36,6 +48,7 @@ impl Failure {
             severity: Severity::RateLimited(delay),
             cause: "the service limits the rate (429)".into(),
             cure: "Route fewer events here if this lasts".into(),
+            may_have_arrived: false,
         }
     }
 }

@@ -11,6 +11,12 @@ use crate::{Checked, Failure, Receipt, Severity};
 
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
+/// Shorter than `TIMEOUT`, so that a request that never went out can be told from one that got no answer.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
+/// A connection that is kept for long may belong to a network that the computer has left.
+const KEEP_IDLE_CONNECTIONS: Duration = Duration::from_secs(5);
+const LOG_IN: &str = "Log in to this network if it asks you to, or else check the URL";
+const PROXY_LOGIN: &str = "Put user:password@ into HTTPS_PROXY or HTTP_PROXY";
 const CHECK_NETWORK: &str = "Check the address, the network and any proxy";
 const USER_AGENT: &str = concat!("hookhail/", env!("CARGO_PKG_VERSION"));
 
@@ -41,8 +47,12 @@ impl Http {
 }
 
 fn build_client(needs_roots: bool) -> Result<Client, Failure> {
-    let builder =
-        Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT).user_agent(USER_AGENT);
+    let builder = Client::builder()
+        .redirect(redirect::Policy::none())
+        .timeout(TIMEOUT)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .pool_idle_timeout(KEEP_IDLE_CONNECTIONS)
+        .user_agent(USER_AGENT);
     let builder = if needs_roots { builder } else { builder.tls_certs_only([]) };
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     let builder = builder.dns_resolver(crate::resolver::Resolver);
@@ -57,10 +67,12 @@ pub(crate) struct Response {
     pub status: u16,
     pub retry_after: Option<Duration>,
     pub body: String,
+    /// The connection broke or stalled before the body's end.
+    broke_off: bool,
 }
 
 pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failure> {
-    read(request.send().await.map_err(transport_failure)?).await
+    Ok(read(request.send().await.map_err(transport_failure)?).await)
 }
 
 /// For a service where only a real message tests the credential: whether its server answers at all.
@@ -72,20 +84,20 @@ pub(crate) async fn probe(url: &Url, http: &Http) -> Result<Checked, Failure> {
     exchange(http.request(Method::HEAD, root)?).await.map(|_| Checked::Reachable)
 }
 
-pub(crate) async fn read(mut response: reqwest::Response) -> Result<Response, Failure> {
+pub(crate) async fn read(mut response: reqwest::Response) -> Response {
     let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| parse_delay(value.to_str().ok()?));
     let mut body = Vec::new();
-    while body.len() < MAX_ANSWER_BYTES
-        && let Some(chunk) = response.chunk().await.map_err(transport_failure)?
-    {
-        body.extend_from_slice(&chunk);
+    let mut broke_off = false;
+    while body.len() < MAX_ANSWER_BYTES && !broke_off {
+        match response.chunk().await {
+            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+            Ok(None) => break,
+            Err(_) => broke_off = true,
+        }
     }
     body.truncate(MAX_ANSWER_BYTES);
-    Ok(Response {
-        status: response.status().as_u16(),
-        retry_after,
-        body: String::from_utf8_lossy(&body).into(),
-    })
+    let body = String::from_utf8_lossy(&body).into();
+    Response { status: response.status().as_u16(), retry_after, body, broke_off }
 }
 
 /// A service's error words or numbers, with the cause and the cure that they share.
@@ -129,12 +141,20 @@ impl Response {
         (200..300).contains(&self.status)
     }
 
-    /// For a service with no set answer to a good request: any 2xx will do, but not a login page.
+    /// Whether the service said 2xx and the rest was lost. The message was taken then, but its id is unknown.
+    pub fn is_cut_success(&self) -> bool {
+        self.is_success() && self.broke_off && self.json().is_null() && !self.is_page()
+    }
+
+    fn is_page(&self) -> bool {
+        self.body.trim_start().starts_with('<')
+    }
+
+    /// For a service with no set answer to a good request. Any 2xx will do but a web page with a form,
+    /// which is meant for a person and so comes from a login portal.
     pub fn accepted(&self) -> Result<Receipt, Failure> {
-        let page = self.body.to_ascii_lowercase();
-        let is_login_page = (page.contains("<html") || page.contains("<!doctype html"))
-            && ["password", "login", "log in", "sign in"].iter().any(|word| page.contains(word));
-        if self.is_success() && !is_login_page { Ok(Receipt::default()) } else { Err(self.failure("")) }
+        let has_form = self.is_page() && self.body.to_ascii_lowercase().contains("<form");
+        if self.is_success() && !has_form { Ok(Receipt::default()) } else { Err(self.failure("")) }
     }
 
     /// The body as JSON, or null.
@@ -162,6 +182,7 @@ impl Response {
         let said = self.said(code);
         match self.status {
             429 => Failure::rate_limited(self.retry_after),
+            511 => Failure::temporary("the network wants a login (511)", LOG_IN),
             408 | 425 | 500.. => Failure {
                 severity: Severity::Temporary(self.retry_after),
                 ..Failure::temporary(
@@ -169,19 +190,20 @@ impl Response {
                     "Check its status if this lasts",
                 )
             },
-            200..300 => Failure::rejected(
-                format!("something else answered in the service's place ({said})"),
-                "Check the URL, and whether this network wants a login",
-            ),
-            300..=399 => Failure::rejected(
-                format!("the server redirects, perhaps to a login page ({said})"),
-                "Use the final URL, or log in to this network",
-            ),
+            200..300 if self.is_cut_success() => {
+                Failure::temporary(format!("the answer broke off ({said})"), CHECK_NETWORK)
+            }
+            200..300 => {
+                Failure::temporary(format!("something else answered in the service's place ({said})"), LOG_IN)
+            }
+            300..=399 => {
+                Failure::temporary(format!("the server redirects, perhaps to a login page ({said})"), LOG_IN)
+            }
             401 | 403 => Failure::rejected(format!("the credential was refused ({said})"), "Make a new one"),
             404 | 410 => {
                 Failure::rejected(format!("there is nothing at this address ({said})"), "Check the URL")
             }
-            407 => Failure::rejected("the proxy wants a login (407)", "Put it in HTTPS_PROXY or HTTP_PROXY"),
+            407 => Failure::temporary("the proxy wants a login (407)", PROXY_LOGIN),
             _ => self.refused(code),
         }
     }
@@ -200,16 +222,25 @@ pub(crate) fn timed_out() -> Failure {
 }
 
 pub(crate) fn transport_failure(error: reqwest::Error) -> Failure {
-    if error.is_timeout() {
-        return timed_out();
-    }
     if error.is_builder() {
         return Failure::rejected(
             "a setting cannot stand in an HTTP request",
             "Check it for stray characters",
         );
     }
+    // Connecting includes the name lookup, a proxy's tunnel and the TLS handshake.
+    let may_have_arrived = !error.is_connect();
+    if error.is_timeout() {
+        return Failure { may_have_arrived, ..timed_out() };
+    }
     let cause = root_cause(error);
+    if may_have_arrived {
+        let broken = Failure::temporary(format!("the connection broke ({cause})"), CHECK_NETWORK);
+        return Failure { may_have_arrived, ..broken };
+    }
+    if cause.contains("proxy authentication required") {
+        return Failure::temporary("the proxy wants a login (407)", PROXY_LOGIN);
+    }
     if cause.contains("certificate") {
         // Temporary, because a hotel's login portal looks just like this.
         let cure = "Behind a company proxy, set SSL_CERT_FILE to its CA certificate";

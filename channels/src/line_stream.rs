@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::{RequestBuilder, Response};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use crate::Failure;
 use crate::http::{self, TIMEOUT, transport_failure};
@@ -14,6 +14,7 @@ const LIFETIME: Duration = Duration::from_secs(24 * 3600);
 pub(crate) struct LineStream {
     response: Response,
     unfinished: Vec<u8>,
+    heard_at: Instant,
 }
 
 impl LineStream {
@@ -25,11 +26,16 @@ impl LineStream {
         let opening = async {
             let response = request.timeout(LIFETIME).send().await.map_err(transport_failure)?;
             if !response.status().is_success() {
-                return Err(refused(&http::read(response).await?));
+                return Err(refused(&http::read(response).await));
             }
-            Ok(Self { response, unfinished: Vec::new() })
+            Ok(Self { response, unfinished: Vec::new(), heard_at: Instant::now() })
         };
         timeout(TIMEOUT, opening).await.unwrap_or_else(|_| Err(http::timed_out()))
+    }
+
+    /// When the server last sent anything.
+    pub fn heard_at(&self) -> Instant {
+        self.heard_at
     }
 
     /// The lines that the next piece of the answer completes. Safe to cancel.
@@ -41,6 +47,7 @@ impl LineStream {
         if self.unfinished.len() > MAX_LINE_BYTES {
             return Err(broken());
         }
+        self.heard_at = Instant::now();
         self.unfinished.extend_from_slice(&piece);
         let end = self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
         let finished: Vec<u8> = self.unfinished.drain(..end).collect();

@@ -4,8 +4,9 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use hookhail_channels::text::{Limit, cut, one_line};
 use hookhail_channels::{Http, Origin, Reach, Urgency};
-use hookhail_config::{Channels, Config, Environment, On, Skip, TrustItem};
+use hookhail_config::{Channels, Config, Environment, Masker, On, Skip, TrustItem};
 use serde::Serialize;
 
 use super::channel_choice::chosen;
@@ -16,6 +17,7 @@ use crate::store::Store;
 use crate::{clock, focus, ui};
 
 const SAMPLE: &str = "This is a test. Alerts from Claude Code will arrive like this.";
+const SHOWN_ANSWER: Limit = Limit::Chars(200);
 
 #[derive(Default)]
 pub struct Trial {
@@ -49,6 +51,8 @@ struct Attempt {
     /// As this channel gets it.
     title: String,
     text: String,
+    /// The start of a webhook's answer, as some services report an error with the status 200.
+    answer: String,
 }
 
 pub fn run(trial: &Trial, config: &Config, store: &Store, env: &Environment) -> Result<Report> {
@@ -71,8 +75,9 @@ pub fn run(trial: &Trial, config: &Config, store: &Store, env: &Environment) -> 
             .collect()
     } else {
         let http = Http::default();
-        let sending =
-            futures_util::future::join_all(plan.shares.iter().map(|share| attempt(share, trial, &http)));
+        let sending = futures_util::future::join_all(
+            plan.shares.iter().map(|share| attempt(share, trial, &channels.masker, &http)),
+        );
         let attempts = ui::with_progress("Sending", || super::block_on(sending))?;
         remember(&plan, &attempts, store, env);
         attempts
@@ -150,19 +155,22 @@ fn plan<'a>(
     Ok(plan)
 }
 
-async fn attempt(share: &Share<'_>, trial: &Trial, http: &Http) -> Attempt {
+async fn attempt(share: &Share<'_>, trial: &Trial, masker: &Masker, http: &Http) -> Attempt {
     let Ok(planned) = &share.outcome else {
         return Attempt::of(share, trial, Outcome::Skipped, String::new(), None);
     };
     let start = Instant::now();
-    let (outcome, reason) = match planned.channel.connection.send(&planned.delivery.alert, http).await {
+    let sent = planned.channel.connection.send(&planned.delivery.alert, http).await;
+    let millis = start.elapsed().as_millis();
+    let (outcome, reason) = match &sent {
         Ok(_) if matches!(planned.reach(), Reach::Terminal | Reach::Audit) => {
             (Outcome::Written, String::new())
         }
         Ok(_) => (Outcome::Delivered, String::new()),
-        Err(failure) => (Outcome::Rejected, planned.delivery.target.explain(&failure)),
+        Err(failure) => (Outcome::Rejected, planned.delivery.target.explain(failure)),
     };
-    Attempt::of(share, trial, outcome, reason, Some(start.elapsed().as_millis()))
+    let answer = sent.map(|receipt| one_line(&masker.mask(&receipt.answer))).unwrap_or_default();
+    Attempt { answer: cut(&answer, SHOWN_ANSWER), ..Attempt::of(share, trial, outcome, reason, Some(millis)) }
 }
 
 impl Attempt {
@@ -175,6 +183,7 @@ impl Attempt {
                 millis,
                 title: planned.delivery.alert.title.clone(),
                 text: planned.delivery.alert.text(),
+                answer: String::new(),
             },
             Err(reason) => {
                 // With no event, each channel was asked for, so any reason is a failure.
@@ -185,7 +194,14 @@ impl Attempt {
                     if is_fault { Outcome::Rejected } else { Outcome::Skipped },
                     reason,
                 );
-                Self { entry, address: String::new(), millis, title: String::new(), text: String::new() }
+                Self {
+                    entry,
+                    address: String::new(),
+                    millis,
+                    title: String::new(),
+                    text: String::new(),
+                    answer: String::new(),
+                }
             }
         }
     }
@@ -226,6 +242,11 @@ impl Report {
             rows.push(vec![ui::strong(&entry.channel), outcome, time, remark]);
         }
         ui::table(&rows);
+        for Attempt { entry, answer, .. } in &self.channels {
+            if !answer.is_empty() {
+                ui::say(format!("{} answered: {answer}", entry.channel));
+            }
+        }
         for problem in &self.problems {
             ui::error(problem);
         }

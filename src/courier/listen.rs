@@ -27,7 +27,8 @@ impl Listener {
     /// and the one whose turn it is serves every session's answers.
     pub async fn run(self, stream: String, since: Timestamp, on_answer: impl Fn()) {
         let Some(listener) = self.connection.listener() else { return };
-        let key = format!("listen-{}", fingerprint(&stream));
+        let stream = fingerprint(&stream);
+        let key = format!("listen-{stream}");
         let _turn = loop {
             match self.store.try_lock(&key) {
                 Ok(None) => tokio::time::sleep(LOCK_AGAIN_AFTER).await,
@@ -51,7 +52,7 @@ impl Listener {
             failures = 0;
             cursor = poll.cursor;
             // Every answer reaches its session before any is acknowledged, which takes a request.
-            let receipts: Vec<_> = poll.answers.iter().map(|answer| self.take(answer)).collect();
+            let receipts: Vec<_> = poll.answers.iter().map(|answer| self.take(answer, &stream)).collect();
             on_answer();
             for (answer, receipt) in poll.answers.iter().zip(receipts) {
                 if let Some((taken, text)) = receipt {
@@ -77,31 +78,30 @@ impl Listener {
         }
     }
 
-    /// Whether the answer was taken, and what to tell the person. Nothing for a token that is not ours:
-    /// another computer may share the topic.
-    fn take(&self, answer: &Answer) -> Option<(bool, String)> {
+    /// Whether the answer was taken, and what to tell the person. Nothing for a press that was heard
+    /// before, or for a token that is not ours: another computer may share the topic.
+    fn take(&self, answer: &Answer, stream: &str) -> Option<(bool, String)> {
         let token = Token::parse(&answer.token)?;
         let now = clock::now();
         let press = self.store.edit_session(&token.session, |session| {
             // The terminal may have won a moment ago.
             agents::catch_up(session, now);
-            session.press(&token, platform::is_alive, now)
+            session.press(&token, answer, stream, platform::is_alive, now)
         })?;
-        let by =
-            if answer.from.is_empty() { String::new() } else { format!(", by {}", one_line(&answer.from)) };
-        let record = |id, outcome, remark: String| {
-            self.store.record(&Record::step(id, Entry::new(&self.channel, outcome, remark), now))
-        };
+        let by = answer.from.as_ref().map(|from| format!(", by {}", one_line(from))).unwrap_or_default();
+        let record = |id, entry| self.store.record(&Record::step(id, entry, now));
         Some(match &press {
-            Press::Taken { alert_id, label } => {
-                record(alert_id, Outcome::Answered, format!("{label}{by}"));
+            Press::Taken { channel, alert_id, label } => {
+                record(alert_id, Entry::new(channel, Outcome::Answered, format!("{label}{by}")));
                 (true, format!("Sent: {label}"))
             }
-            Press::Late { alert_id, label } => {
-                record(alert_id, Outcome::Ignored, format!("{label}{by}: too late"));
+            Press::Late { channel, alert_id, label } => {
+                record(alert_id, Entry::new(channel, Outcome::Ignored, format!("{label}{by}: too late")));
                 (false, "Too late: that request no longer waits for this answer. Nothing was changed.".into())
             }
+            Press::WrongPerson => (false, "Only the session's owner can answer this.".into()),
             Press::Unknown => (false, "That answer is for no open request. Nothing was changed.".into()),
+            Press::Repeated => return None,
         })
     }
 }

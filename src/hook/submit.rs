@@ -1,12 +1,15 @@
 //! Step 4: the alert goes into the history and the outbox, and the session is stored.
 
 use hookhail_channels::Kind;
+use hookhail_config::fingerprint;
 
 use super::Hook;
 use super::apply::{Applied, OpenSession};
 use super::route::Routed;
-use crate::alerts::{self, Buttons, Handover, Source, Submitted, context_of, new_alert_id};
-use crate::model::{AlertId, Decision, EventKind, Offering, Reason, Record, Role, Session, WaitId};
+use crate::alerts::{self, Buttons, Handover, Plan, Source, Submitted, context_of, new_alert_id};
+use crate::model::{
+    AlertId, Decision, EventKind, Offering, Reason, Recipient, Record, Role, Session, Token, WaitId,
+};
 use crate::platform;
 
 /// What came of the event.
@@ -49,9 +52,10 @@ impl Hook<'_> {
                     masker: &self.channels().masker,
                     env: self.env,
                 };
+                let recipients = recipients_of(&plan);
                 let mut submitted = alerts::submit(plan, &source, self.store, self.now);
                 if let Some(wait) = wait {
-                    awaited = note_alert(&mut session, wait, &submitted, buttons);
+                    awaited = note_alert(&mut session, wait, &submitted, buttons, recipients);
                 }
                 // Sweeping is a courier's work, and a user of the terminal alone would never have one.
                 if is_new
@@ -94,12 +98,30 @@ impl Hook<'_> {
     }
 }
 
+/// Who is sent which buttons, so that a press can be judged by whichever channel's listener hears it.
+fn recipients_of(plan: &Plan) -> Vec<Recipient> {
+    let mut recipients = Vec::new();
+    for planned in plan.planned() {
+        let Some(offer) = &planned.delivery.alert.offer else { continue };
+        let Some(listener) = planned.channel.connection.listener() else { continue };
+        let tokens = offer.choices.iter().filter_map(|choice| Token::parse(&choice.token));
+        recipients.push(Recipient {
+            channel: planned.channel.name.clone(),
+            stream: fingerprint(&listener.stream_name()),
+            person: listener.answerer(),
+            choices: tokens.map(|token| token.choice).collect(),
+        });
+    }
+    recipients
+}
+
 /// Tells the wait which destinations have its alert, and which buttons went with it.
 fn note_alert(
     session: &mut Session,
     id: WaitId,
     submitted: &Submitted,
     buttons: Option<Buttons>,
+    recipients: Vec<Recipient>,
 ) -> Option<Awaited> {
     let wait = session.wait_mut(id)?;
     for destination in &submitted.served {
@@ -115,7 +137,14 @@ fn note_alert(
     let (labels, decisions) = answers.into_iter().unzip();
     let alert_id = submitted.record.id.clone();
     let waiter = platform::find_process(std::process::id())?;
-    wait.dialog_mut()?.offering =
-        Some(Offering { nonce, alert_id: alert_id.clone(), labels, waiter, chosen: None });
+    wait.dialog_mut()?.offering = Some(Offering {
+        nonce,
+        alert_id: alert_id.clone(),
+        labels,
+        waiter,
+        chosen: None,
+        recipients,
+        heard: Vec::new(),
+    });
     Some(Awaited { wait: id, alert_id, decisions })
 }

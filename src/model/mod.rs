@@ -30,7 +30,7 @@ pub use reason::{Hold, Reason};
 pub use reply::{Decision, Reply};
 pub use retry::Retry;
 pub use runtime::{Process, Role, Runtime};
-pub use session::{Effect, Ending, Offering, Press, Session, Token, WaitState};
+pub use session::{Effect, Ending, Offering, Press, Recipient, Session, Token, WaitState};
 pub use status::{Activity, Status, Team};
 pub use time::Timestamp;
 pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, Wait, WaitKind, Waited};

@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-struct Phone {
-    server: Server,
+pub struct Phone {
+    pub server: Server,
     presses: Arc<Mutex<Vec<Value>>>,
 }
 
 impl Phone {
-    fn new() -> (Self, Sandbox) {
+    pub fn new() -> (Self, Sandbox) {
         let presses = Arc::<Mutex<Vec<Value>>>::default();
         let unread = presses.clone();
         let server = Server::start(move |request| {
@@ -35,7 +35,7 @@ impl Phone {
         (Self { server, presses }, sandbox)
     }
 
-    fn calls(&self, method: &str) -> Vec<Value> {
+    pub fn calls(&self, method: &str) -> Vec<Value> {
         self.server
             .requests()
             .iter()
@@ -45,7 +45,7 @@ impl Phone {
     }
 
     /// Starts the hook, and gives it with the alert's text and its buttons' labels and tokens.
-    fn ask(&self, claude: &Claude, request: &Value) -> (Child, String, Vec<(String, String)>) {
+    pub fn ask(&self, claude: &Claude, request: &Value) -> (Child, String, Vec<(String, String)>) {
         let before = self.calls("sendMessage").len();
         let hook = claude.start(request);
         let message = wait_for("the alert", || self.calls("sendMessage").get(before).cloned());
@@ -60,11 +60,14 @@ impl Phone {
 
     /// Presses a button, and gives what the person is told.
     fn press(&self, token: &str) -> String {
+        self.press_as(7, token)
+    }
+
+    pub fn press_as(&self, user: u64, token: &str) -> String {
         let before = self.calls("answerCallbackQuery").len();
         {
             let mut presses = self.presses.lock().unwrap();
-            let query =
-                json!({ "id": "q", "from": { "id": 7 }, "message": { "chat": { "id": 7 } }, "data": token });
+            let query = json!({ "id": "q", "from": { "id": user }, "data": token });
             let update_id = presses.len();
             presses.push(json!({ "update_id": update_id, "callback_query": query }));
         }
@@ -74,11 +77,11 @@ impl Phone {
     }
 }
 
-fn decision(hook: Child) -> Value {
+pub fn decision(hook: Child) -> Value {
     Ran::of(hook).json()["hookSpecificOutput"]["decision"].clone()
 }
 
-fn command(text: &str) -> Value {
+pub fn command(text: &str) -> Value {
     with(payload("PermissionRequest-bash"), json!({ "tool_input": { "command": text } }))
 }
 

@@ -16,6 +16,7 @@ mod input;
 mod limits;
 #[cfg(target_os = "linux")]
 mod network;
+mod odd_answers;
 mod one_alert;
 #[cfg(target_os = "linux")]
 mod reliability;

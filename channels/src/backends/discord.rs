@@ -139,6 +139,7 @@ impl Channel for Discord {
             message["flags"] = SUPPRESS_NOTIFICATIONS.into();
         }
         match call(http.post(self.waiting_url())?.json(&message)).await? {
+            response if response.is_cut_success() => Ok(Receipt::default()),
             // A relay that drops `wait` answers as Discord does without it.
             response if response.status == 204 => Ok(Receipt::default()),
             response => id_in(&response).map(Receipt::of),
@@ -163,9 +164,6 @@ impl Withdraw for Discord {
         outcome: &str,
         http: &Http,
     ) -> Result<(), Failure> {
-        if sent.message.is_empty() {
-            return Ok(());
-        }
         let edit = http.request(Method::PATCH, self.url.join(&["messages", &sent.message]))?;
         match call(edit.json(&self.message(alert, Some(outcome)))).await? {
             response if response.field("/code").as_deref() == Some(UNKNOWN_MESSAGE) => Ok(()),

@@ -75,6 +75,9 @@ impl Channel for GoogleChat {
         // A retry with the same `requestId` returns the first message.
         let request = http.post(self.url.expose().clone())?.query(&[("requestId", &alert.id)]);
         let response = exchange(request.json(&self.message(alert))).await?;
+        if response.is_cut_success() {
+            return Ok(Receipt::default());
+        }
         let code = || response.field("/error/status").unwrap_or_default();
         response.created_id("/name").map(Receipt::of).ok_or_else(|| response.explain(&code(), REFUSALS))
     }

@@ -73,6 +73,9 @@ impl Channel for Gotify {
         let text = texts.plain(Limit::Chars(4500), 1000);
         let response =
             self.post(&json!({ "title": texts.title, "message": text, "priority": priority }), http).await?;
+        if response.is_cut_success() {
+            return Ok(Receipt::default());
+        }
         response.created_id("/id").map(Receipt::of).ok_or_else(|| failure(&response))
     }
 

@@ -60,10 +60,13 @@ impl Matrix {
         Ok(http.request(method, self.server.join(&path))?.bearer_auth(self.token.expose()))
     }
 
-    /// The server posts a `transaction` once, however often it is sent. Returns the event's id.
+    /// The server posts a `transaction` once, however often it is sent. Returns the event's id, if known.
     async fn put(&self, transaction: &str, content: &Value, http: &Http) -> Result<String, Failure> {
         let request = self.request(Method::PUT, &["send", "m.room.message", transaction], http)?;
         let response = call(request.json(content)).await?;
+        if response.is_cut_success() {
+            return Ok(String::new());
+        }
         response.created_id("/event_id").ok_or_else(|| response.failure(""))
     }
 
@@ -102,7 +105,7 @@ impl Matrix {
 async fn call(request: RequestBuilder) -> Result<Response, Failure> {
     let response = exchange(request).await?.with_delay_at("/retry_after_ms", 0.001);
     match response.json() {
-        answer if response.is_success() && answer.is_object() => Ok(response),
+        answer if (response.is_success() && answer.is_object()) || response.is_cut_success() => Ok(response),
         answer => Err(response.explain(answer["errcode"].as_str().unwrap_or_default(), REFUSALS)),
     }
 }

@@ -58,6 +58,7 @@ impl Channel for Mattermost {
         let message = json!({ "text": self.text(alert) });
         match exchange(http.post(self.url.expose().clone())?.json(&message)).await? {
             response if response.is_success() && response.body.trim() == "ok" => Ok(Receipt::default()),
+            response if response.is_cut_success() => Ok(Receipt::default()),
             // The server hides the reason unless it runs in developer mode.
             response if matches!(response.status, 400 | 404 | 501) && response.field("/id").is_some() => {
                 Err(Failure::rejected(

@@ -41,7 +41,8 @@ pub(super) static SPEC: Spec = Spec {
 const MAX_TOPIC_CHARS: usize = 64;
 const MAX_BUTTONS: usize = 3;
 const REPLY_SUFFIX: &str = "-reply";
-/// Longer than the 45 s between keep-alives, so a round with no line at all means a dead connection.
+/// The server sends a line at least every 45 s, so a longer silence means a dead connection.
+const LONGEST_SILENCE: Duration = Duration::from_secs(48);
 const ROUND: Duration = Duration::from_secs(55);
 /// Strangers may be able to post to the reply topic, and each notice counts towards the daily quota.
 const NOTICES_PER_HOUR: usize = 5;
@@ -141,7 +142,8 @@ impl Ntfy {
     async fn publish(&self, mut message: Value, http: &Http) -> Result<(), Failure> {
         message["topic"] = self.topic.expose().into();
         let response = exchange(self.request(Method::POST, &[""], http)?.json(&message)).await?;
-        response.created_id("/id").map(drop).ok_or_else(|| failure(&response))
+        let is_taken = response.created_id("/id").is_some() || response.is_cut_success();
+        if is_taken { Ok(()) } else { Err(failure(&response)) }
     }
 
     /// What makes buttons unsafe or useless on this server as it is set up now.
@@ -244,7 +246,7 @@ fn read_line(line: &str, poll: &mut Poll) {
     poll.cursor = id.into();
     let token = event["message"].as_str().unwrap_or_default();
     if token.len() <= 64 && Id::is_made_of(token, |c| c.is_ascii_alphanumeric() || c == '.') {
-        poll.answers.push(Answer { token: token.into(), from: String::new(), reply_to: String::new() });
+        poll.answers.push(Answer { id: id.into(), token: token.into(), ..Answer::default() });
     }
 }
 
@@ -325,26 +327,28 @@ impl Listen for Ntfy {
         let start = if cursor.is_empty() { (since / 1000).to_string() } else { cursor.into() };
         let kept = self.replies.lock().unwrap_or_else(PoisonError::into_inner).take();
         let mut stream = match kept {
-            Some((at, stream)) if at == start => stream,
+            // A listener that starts anew may do so because the network has changed.
+            Some((at, stream)) if at == cursor => stream,
             _ => {
                 let request = self.request(Method::GET, &[&self.reply_topic(), "json"], http)?;
                 LineStream::open(request.query(&[("since", &start)]), failure).await?
             }
         };
         let mut poll = Poll { answers: Vec::new(), cursor: start };
-        let mut is_alive = false;
-        while poll.answers.is_empty()
-            && let Ok(lines) = timeout_at(deadline, stream.lines()).await
-        {
-            is_alive = true;
-            for line in lines? {
-                read_line(&line, &mut poll);
+        while poll.answers.is_empty() && Instant::now() < deadline {
+            let dead_at = stream.heard_at() + LONGEST_SILENCE;
+            match timeout_at(deadline.min(dead_at), stream.lines()).await {
+                Ok(lines) => {
+                    for line in lines? {
+                        read_line(&line, &mut poll);
+                    }
+                }
+                // The stream is dropped, so the next call connects again.
+                Err(_) if dead_at <= deadline => return Ok(poll),
+                Err(_) => break,
             }
         }
-        if is_alive {
-            *self.replies.lock().unwrap_or_else(PoisonError::into_inner) =
-                Some((poll.cursor.clone(), stream));
-        }
+        *self.replies.lock().unwrap_or_else(PoisonError::into_inner) = Some((poll.cursor.clone(), stream));
         Ok(poll)
     }
 

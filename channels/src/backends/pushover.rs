@@ -55,7 +55,8 @@ impl Pushover {
         form.extend(self.device.iter().map(|device| ("device", device.as_str())));
         form.extend(fields);
         let response = exchange(http.post(self.server.join(path))?.form(&form)).await?;
-        if response.created_id("/status").as_deref() == Some("1") { Ok(()) } else { Err(failure(&response)) }
+        let is_taken = response.created_id("/status").as_deref() == Some("1") || response.is_cut_success();
+        if is_taken { Ok(()) } else { Err(failure(&response)) }
     }
 }
 

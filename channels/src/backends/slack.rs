@@ -65,6 +65,9 @@ impl Channel for Slack {
     async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
         let message = message(alert, self.mention.as_ref(), None);
         let response = exchange(http.post(self.url.expose().clone())?.json(&message)).await?;
+        if response.is_cut_success() {
+            return Ok(Receipt::default());
+        }
         match response.body.trim() {
             "ok" if response.is_success() => Ok(Receipt::default()),
             word => Err(response.explain(word, REFUSALS)),

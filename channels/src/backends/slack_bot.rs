@@ -118,6 +118,9 @@ impl Channel for SlackBot {
         if THREAD_IS_GONE.contains(&error_in(&response).as_str()) && thread.take().is_some() {
             response = self.post(alert, None, http).await?;
         }
+        if response.is_cut_success() {
+            return Ok(Receipt::default());
+        }
         ensure_ok(&response)?;
         // An edit needs the channel as Slack names it, which for a direct message is not the member ID.
         let [channel, stamp] = ["/channel", "/ts"].map(|pointer| response.field(pointer).unwrap_or_default());

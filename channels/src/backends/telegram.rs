@@ -27,7 +27,8 @@ pub(super) static SPEC: Spec = Spec {
     )
 };
 
-const POLL_SECONDS: u64 = 45;
+/// The poll's end is the only sign of life, so this also bounds how long a dead connection goes unnoticed.
+const POLL_SECONDS: u64 = 25;
 const REMOVE_WEBHOOK: &str = "Remove it with deleteWebhook, or make another bot";
 /// A part of Telegram's description, which has no codes, with the cause and the cure.
 const REFUSALS: &[(&str, &str, &str)] = &[
@@ -133,22 +134,20 @@ impl Telegram {
             "link_preview_options": { "is_disabled": true },
         })
     }
+}
 
-    /// The answer in a button press, if the right person made it. Anyone else is told so.
-    async fn verified_answer(&self, press: &Value, http: &Http) -> Option<Answer> {
-        let from = press["from"]["id"].as_u64()?;
-        let answer = Answer {
-            token: press["data"].as_str()?.into(),
-            from: format!("Telegram user {from}"),
-            reply_to: press["id"].as_str()?.into(),
-        };
-        if self.person() == Some(from) {
-            return Some(answer);
-        }
-        // A notice that fails must not stop the listening.
-        self.acknowledge(&answer, false, "Only the session's owner can answer this.", http).await.ok();
-        None
-    }
+fn sender(user_id: u64) -> String {
+    format!("Telegram user {user_id}")
+}
+
+fn answer_in(update: &Value) -> Option<Answer> {
+    let press = &update["callback_query"];
+    Some(Answer {
+        id: update["update_id"].to_string(),
+        token: press["data"].as_str()?.into(),
+        from: Some(sender(press["from"]["id"].as_u64()?)),
+        reply_to: press["id"].as_str()?.into(),
+    })
 }
 
 fn says(response: &Response, words: &str) -> bool {
@@ -169,8 +168,10 @@ fn result_of(response: &Response) -> Result<Value, Failure> {
         None if status == 409 => Failure {
             // Asking again at once would only end the other reader's poll in turn.
             severity: Severity::Temporary(Some(Duration::from_secs(5))),
-            cause: "another program reads this bot's answers (409)".into(),
-            cure: "Give each computer a bot of its own".into(),
+            ..Failure::temporary(
+                "another program reads this bot's answers (409)",
+                "Give each computer a bot of its own, and do not share it with Claude Code's Telegram plugin",
+            )
         },
         None => response.failure(""),
     })
@@ -202,7 +203,11 @@ impl Channel for Telegram {
             let rows: Vec<Value> = Vec::from_iter(buttons).chunks(in_a_row).map(Value::from).collect();
             message["reply_markup"] = json!({ "inline_keyboard": rows });
         }
-        let sent = result_of(&self.call("sendMessage", &message, http).await?)?;
+        let response = self.call("sendMessage", &message, http).await?;
+        if response.is_cut_success() {
+            return Ok(Receipt::default());
+        }
+        let sent = result_of(&response)?;
         Ok(Receipt::of(sent["message_id"].to_string()))
     }
 
@@ -254,6 +259,10 @@ impl Listen for Telegram {
         self.server.join(&[self.token.expose()]).into()
     }
 
+    fn answerer(&self) -> Option<String> {
+        self.person().map(sender)
+    }
+
     async fn listen(&self, cursor: &str, _since: u64, http: &Http) -> Result<Poll, Failure> {
         // Each update repeats its whole message, so several could pass the limit on an answer's size.
         let arguments = json!({
@@ -266,7 +275,7 @@ impl Listen for Telegram {
             if let Some(id) = update["update_id"].as_i64() {
                 poll.cursor = id.saturating_add(1).to_string();
             }
-            poll.answers.extend(self.verified_answer(&update["callback_query"], http).await);
+            poll.answers.extend(answer_in(update));
         }
         Ok(poll)
     }

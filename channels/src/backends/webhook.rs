@@ -147,7 +147,9 @@ impl Channel for Webhook {
             let signature = signature(&key, &alert.id, now, &body);
             request = request.header("webhook-timestamp", now).header("webhook-signature", signature);
         }
-        exchange(request.body(body)).await?.accepted()
+        let response = exchange(request.body(body)).await?;
+        response.accepted()?;
+        Ok(Receipt { answer: response.body, ..Receipt::default() })
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {

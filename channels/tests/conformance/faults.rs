@@ -79,11 +79,11 @@ fn a_refused_credential_or_a_wrong_address_is_permanent() {
 }
 
 #[test]
-fn a_redirect_is_not_followed() {
+fn a_redirect_is_temporary_and_not_followed() {
     isolated(async |http| {
         let elsewhere = Server::start(|_| Reply::text(200, "ok"));
         for status in [302, 307] {
-            assert_always(Reply::text(status, "").header("Location", &elsewhere.url()), is_permanent, http)
+            assert_always(Reply::text(status, "").header("Location", &elsewhere.url()), is_temporary, http)
                 .await;
         }
         assert!(elsewhere.requests().is_empty());
@@ -91,8 +91,61 @@ fn a_redirect_is_not_followed() {
 }
 
 #[test]
-fn a_login_page_is_no_success() {
-    isolated(async |http| assert_always(Reply::text(200, LOGIN_PAGE), is_permanent, http).await);
+fn a_portals_page_or_a_proxys_demand_for_a_login_is_temporary() {
+    isolated(async |http| {
+        let wordless = "<html><FORM action=/ok><button>Weiter</button></FORM></html>";
+        for (status, page) in [(200, LOGIN_PAGE), (200, wordless), (407, ""), (511, LOGIN_PAGE)] {
+            assert_always(Reply::text(status, page), is_temporary, http).await;
+        }
+    });
+}
+
+#[test]
+fn a_webhooks_own_page_is_a_success_whatever_its_words() {
+    isolated(async |http| {
+        let page = "<html>Noted: login failed, wrong password</html>";
+        let sent = Rig::answering("webhook", Reply::text(200, page)).connection.send(&alert(), http).await;
+        assert_eq!(sent.unwrap().answer, page);
+    });
+}
+
+#[test]
+fn a_success_that_breaks_off_is_delivered_and_any_other_status_keeps_its_meaning() {
+    isolated(async |http| {
+        for mock in mocks::all() {
+            for start in ["", "{\"o"] {
+                let rig = Rig::answering(mock.kind, Reply::BrokenOff(200, start));
+                let sent = rig.connection.send(&alert(), http).await.expect(mock.kind);
+                if let Some(withdrawer) = rig.connection.withdrawer() {
+                    withdrawer.withdraw(&alert(), &sent, "Answered", http).await.expect(mock.kind);
+                }
+            }
+        }
+        assert_always(Reply::BrokenOff(404, ""), is_permanent, http).await;
+    });
+}
+
+#[test]
+fn only_a_request_that_went_out_and_got_no_answer_may_have_arrived() {
+    isolated(async |http| {
+        for mock in mocks::all() {
+            for (reply, expected) in [(Reply::Reset, true), (Reply::text(503, ""), false)] {
+                let failure = failure(&Rig::answering(mock.kind, reply), http).await;
+                assert_eq!(failure.may_have_arrived, expected, "{}: {failure}", mock.kind);
+            }
+        }
+        let send_to = async |url: String| {
+            open("webhook", json!({ "url": url })).send(&alert(), http).await.unwrap_err().may_have_arrived
+        };
+        // This server never answers, so with TLS the handshake is what times out.
+        let silent = Server::start(|_| Reply::Hang);
+        let outcomes = tokio::join!(
+            send_to(format!("http://{}/hook", unused_address())),
+            send_to(format!("{}/hook", silent.url().replace("http:", "https:"))),
+            send_to(format!("{}/hook", silent.url())),
+        );
+        assert_eq!(outcomes, (false, false, true));
+    });
 }
 
 #[test]

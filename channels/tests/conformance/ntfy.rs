@@ -1,7 +1,10 @@
 //! ntfy's addresses, quota and buttons.
 
+use std::time::Duration;
+
 use hookhail_channels::{Answer, Destination, Offer, Severity, ntfy_topic_url};
 use serde_json::json;
+use tokio::time::timeout;
 
 use crate::fixture::{alert, alert_offering, isolated, open};
 use crate::mocks::push::{NTFY, ntfy_error};
@@ -118,10 +121,33 @@ fn listening_passes_over_what_is_no_token() {
 }
 
 #[test]
+fn a_silent_stream_is_replaced_just_after_its_keep_alive_was_due_and_a_dropped_call_loses_nothing() {
+    isolated(async |http| {
+        let press = "{\"id\":\"7\",\"event\":\"message\",\"message\":\"t.Allow\"}\n";
+        let rig = Rig::new("ntfy", json!({ "answer": true }), move |_| Reply::Stalled(press));
+        let listener = rig.connection.listener().unwrap();
+        assert_eq!(listener.listen("", 5000, http).await.unwrap().cursor, "7");
+
+        // The silence counts from the last line, not from the start of the call.
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_secs(40)).await;
+        let silent = timeout(Duration::from_secs(10), listener.listen("7", 5000, http)).await;
+        assert!(silent.unwrap().unwrap().answers.is_empty());
+        tokio::time::resume();
+        listener.listen("7", 5000, http).await.unwrap();
+
+        assert!(timeout(Duration::from_millis(20), listener.listen("7", 5000, http)).await.is_err());
+        assert_eq!(listener.listen("", 5000, http).await.unwrap().answers[0].id, "7");
+        let queries: Vec<_> = rig.server.requests().into_iter().map(|request| request.query).collect();
+        assert_eq!(queries, ["since=5", "since=7", "since=5"]);
+    });
+}
+
+#[test]
 fn refused_answers_are_told_but_cannot_cause_a_flood() {
     isolated(async |http| {
         let server = Server::start(NTFY.answer);
-        let junk = Answer { token: "junk".into(), from: String::new(), reply_to: String::new() };
+        let junk = Answer { token: "junk".into(), ..Answer::default() };
         for _ in 0..50 {
             let ntfy = open("ntfy", example("ntfy", &server.url(), &json!({ "answer": true })));
             ntfy.listener().unwrap().acknowledge(&junk, false, "Already answered", http).await.unwrap();

@@ -99,14 +99,17 @@ fn the_owners_press_ends_a_waiting_poll_and_is_heard_once() {
 }
 
 #[test]
-fn anyone_elses_press_is_refused_with_a_notice() {
+fn a_press_says_who_made_it_for_comparison_with_the_channels_person() {
     isolated(async |http| {
         let bot = Bot::default();
         let rig = bot.rig(json!({ "answer": true, "chat_id": -100_123, "user_id": OWNER }));
         bot.press(OWNER + 1, "t.Allow");
-        let poll = rig.connection.listener().unwrap().listen("", 0, http).await.unwrap();
-        assert!(poll.answers.is_empty() && poll.cursor == "2");
-        assert_eq!(rig.last_request().json()["callback_query_id"], "press1");
+        bot.press(OWNER, "t.Deny");
+        let listener = rig.connection.listener().unwrap();
+        let strangers = listener.listen("", 0, http).await.unwrap();
+        let owners = listener.listen(&strangers.cursor, 0, http).await.unwrap();
+        assert_ne!(strangers.answers[0].from, listener.answerer());
+        assert_eq!(owners.answers[0].from, listener.answerer());
     });
 }
 

@@ -88,6 +88,10 @@ pub enum Reply {
         body: String,
     },
     Delayed(Duration, Box<Reply>),
+    /// Promises a longer body than this, and closes the connection.
+    BrokenOff(u16, &'static str),
+    /// Starts a 200 with this text, and then says nothing until the client gives up.
+    Stalled(&'static str),
     /// Says nothing until the client gives up.
     Hang,
     /// Resets the connection with no answer.
@@ -118,6 +122,14 @@ impl Reply {
             // Closing with a byte unread is what makes the system send a reset.
             Self::Reset => Ok(()),
             Self::Hang => stream.read_to_end(&mut Vec::new()).map(drop),
+            Self::BrokenOff(status, start) => {
+                stream.read_exact(&mut [0])?;
+                write!(stream, "HTTP/1.1 {status} Mock\r\nContent-Length: 9999\r\n\r\n{start}")
+            }
+            Self::Stalled(start) => {
+                write!(stream, "HTTP/1.1 200 Mock\r\nContent-Length: 9999\r\n\r\n{start}")?;
+                Self::Hang.send(stream)
+            }
             Self::Delayed(delay, reply) => {
                 thread::sleep(delay);
                 reply.send(stream)

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use answers::{Offering, Press, Token};
+pub use answers::{Offering, Press, Recipient, Token};
 pub use events::Effect;
 use hookhail_channels::Origin;
 use serde::{Deserialize, Serialize};

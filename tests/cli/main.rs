@@ -17,6 +17,7 @@ mod limits;
 mod masking;
 #[cfg(target_os = "linux")]
 mod network;
+mod odd_answers;
 mod one_alert;
 #[cfg(target_os = "linux")]
 mod reliability;

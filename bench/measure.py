@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from backlog import backlog_rows, idle_shares
 from desk import PATIENCE, Desk, Run
 from servers import Servers
 
@@ -20,7 +21,6 @@ NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
-WATCH_SECONDS = 20
 # The most that a hook may take, as a multiple of NOTHING.
 ALERT_BUDGET = {"release": 2.5, "cargo install": 3.5}
 SILENT_BUDGET = {"release": 2.0, "cargo install": 2.7}
@@ -180,14 +180,7 @@ def resource_rows(bench: Bench) -> list[list[str]]:
     time.sleep(1)
     processes = [Path(f"/proc/{desk.couriers()[0]}") for desk in desks]
 
-    def busy(process: Path) -> float:
-        return sum(int(stat.read_text().split()[0]) for stat in process.glob("task/*/schedstat")) / 1e9
-
-    before = [busy(process) for process in processes]
-    time.sleep(WATCH_SECONDS)
-    shares = [
-        f"{(busy(one) - start) / WATCH_SECONDS:.3%}" for one, start in zip(processes, before, strict=True)
-    ]
+    shares = [f"{share:.3%}" for share in idle_shares([desk.couriers()[0] for desk in desks])]
     peaks = [int((one / "status").read_text().split("VmHWM:")[1].split()[0]) for one in processes]
     return [
         ["Hook, peak memory", *hooks],
@@ -243,6 +236,8 @@ def report(bench: Bench) -> None:
     fields = (("PostToolUse-bash", "tool_response"), ("Stop-plain", "last_assistant_message"))
     sizes = [payload_row(bench, event, key, megabytes) for event, key in fields for megabytes in (2, 20)]
     table(["Size", *builds], sizes + resource_rows(bench))
+    url = bench.servers.urls["http", "at once"]
+    table(["Backlog", *builds], backlog_rows([partial(bench.desk, build) for build in builds], url))
 
 
 def main() -> None:

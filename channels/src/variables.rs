@@ -20,7 +20,6 @@ const NETWORK_AND_DESKTOP: &[&str] = &[
     "DISPLAY",
     "WAYLAND_DISPLAY",
     "WSL_DISTRO_NAME",
-    "WSL_INTEROP",
     "TZ",
 ];
 /// These do too. Their paths are made absolute, because a child has another working directory.
@@ -47,6 +46,8 @@ const LOCALE: &[&str] = &[
 const DESKTOP_SESSION: &[&str] = &[
     "XAUTHORITY",
     "PULSE_SERVER",
+    // Each WSL terminal has its own, and all lead to the same Windows.
+    "WSL_INTEROP",
     "XDG_RUNTIME_DIR",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",

@@ -112,7 +112,7 @@ pub fn run(trial: &Trial, config: &Config, store: &Store, env: &Environment) -> 
         channels: attempts,
         problems,
         preview: shown.map(|planned| alerts::plain_text(&planned.delivery.alert)),
-        is_muted: store.mute().covers(config.places.project.identity(), clock::now()),
+        is_muted: store.mute(clock::now()).covers(config.places.project.identity(), clock::now()),
     })
 }
 

@@ -54,10 +54,11 @@ pub fn catch_up(session: &mut Session, now: Timestamp) -> Option<Status> {
     if session.ended.is_some() {
         return None;
     }
-    if session.process.is_some_and(|process| !platform::is_alive(&process)) {
-        // A home folder can be shared by machines that do not see each other's processes. A laptop can also
-        // change its name, so another host's session is not believed for ever.
-        if session.origin.host == platform::host_name() || now.since(session.updated_at) > DAY {
+    if let Some(process) = session.process {
+        // Another host may have gone for good, and its sessions with it.
+        let is_given_up =
+            process.host.is_other_than(platform::host_id()) && now.since(session.updated_at) > DAY;
+        if is_given_up || !platform::is_alive(&process) {
             session.ended = Some(Ending::Vanished);
             return None;
         }

@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 use std::io::{Error, Result};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use crate::model::{Context, ContextId, Job};
-use crate::platform;
+use super::Tracker;
+use crate::model::{Context, ContextId, Job, JobName};
 use crate::store::Store;
+use crate::{clock, platform};
 
 /// The hidden subcommand. Its arguments are the state folder, and the context's id or `FROM_STDIN`.
 pub const COURIER_COMMAND: &str = "courier";
-/// The courier reads its one job from stdin.
+/// The courier reads its one job from stdin, and prints each step of it as a line of JSON.
 pub const FROM_STDIN: &str = "-";
 
 /// What is left to do once an alert has been submitted.
@@ -27,8 +28,17 @@ pub enum Handover {
 impl Handover {
     /// Sees that the job's courier runs. With no job, it sees that some courier runs if the outbox has
     /// work, and that one resumes the other contexts.
-    pub fn start(&self, store: &Store) -> Result<()> {
-        self.wake_or_prepare(store)?.map_or(Ok(()), Launch::start)
+    pub fn start(&self, store: &Store) -> Result<Tracker> {
+        let mut tracker = Tracker::new(store);
+        if let Some(mut launch) = self.wake_or_prepare(store)? {
+            if let Self::Unstored(job) = self {
+                let (reader, writer) = std::io::pipe()?;
+                launch.command.stdout(writer);
+                tracker.listen_to(reader, job);
+            }
+            launch.start()?;
+        }
+        Ok(tracker)
     }
 
     /// The same without waiting, for a hook that is about to exit: see `platform::spawn_in_background`.
@@ -44,7 +54,13 @@ impl Handover {
 
     fn wake_or_prepare(&self, store: &Store) -> Result<Option<Launch>> {
         match self {
-            Self::Nothing => store.job_names().next().map_or(Ok(None), |name| resume(store, &name.context)),
+            Self::Nothing => {
+                let ours = store.job_names().find(|name| !is_of_other_host(name));
+                match ours.or_else(|| store.job_names().next().filter(|name| may_resume(store, name))) {
+                    Some(name) => resume(store, &name.context),
+                    None => Ok(None),
+                }
+            }
             Self::Stored(context) if wake(store, &context.id)? => Ok(None),
             Self::Stored(context) => Launch::new(store, context, &context.id.0, None).map(Some),
             Self::Unstored(job) => {
@@ -56,12 +72,24 @@ impl Handover {
 
 /// Wakes or starts the courier of every context in the outbox, but for the caller's own.
 pub fn resume_all(store: &Store, own: Option<&ContextId>) {
-    let contexts: HashSet<_> = store.job_names().map(|name| name.context).collect();
-    for context in contexts.iter().filter(|context| Some(*context) != own) {
-        if let Ok(Some(launch)) = resume(store, context) {
+    let mut seen: HashSet<_> = own.cloned().into_iter().collect();
+    for name in store.job_names() {
+        if seen.insert(name.context.clone())
+            && may_resume(store, &name)
+            && let Ok(Some(launch)) = resume(store, &name.context)
+        {
             let _ = launch.start();
         }
     }
+}
+
+fn is_of_other_host(job: &JobName) -> bool {
+    job.context.host().is_other_than(platform::host_id())
+}
+
+/// Another host sends its own alerts. But a container can be gone for good, so what it has left is taken over.
+fn may_resume(store: &Store, job: &JobName) -> bool {
+    !is_of_other_host(job) || store.is_stalled(job, clock::now())
 }
 
 fn resume(store: &Store, id: &ContextId) -> Result<Option<Launch>> {
@@ -90,8 +118,9 @@ struct Launch {
 
 impl Launch {
     fn new(store: &Store, context: &Context, argument: &str, input: Option<Vec<u8>>) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(platform::own_program()?);
         command.arg(COURIER_COMMAND).arg(&store.dir).arg(argument).env_clear().envs(&context.variables);
+        command.stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self { command, input })
     }
 

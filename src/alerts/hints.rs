@@ -1,6 +1,11 @@
-//! What the user is told about approvals and routes, in a session and by commands alike.
+//! What the user is told about approvals, routes and couriers, in a session and by commands alike.
+
+use std::collections::HashSet;
 
 use hookhail_config::{Channels, Subject, TrustItem};
+
+use crate::model::{Delivery, Hold, Stage, Timestamp};
+use crate::store::Store;
 
 /// Says that something waits for `hookhail trust`, and what that means until then.
 pub fn approval_hint(item: &TrustItem, channels: &Channels) -> String {
@@ -43,4 +48,32 @@ pub fn unreachable_warning(channels: &Channels) -> Option<(String, String)> {
              Otherwise add a route with `on = [\"permission\"]` that says where those go"
         ),
     ))
+}
+
+/// The cause and cure, if an urgent alert waits for a courier that is dead or frozen. A courier that
+/// runs tells of late alerts itself.
+pub fn stalled_warning(store: &Store, now: Timestamp) -> Option<(String, &'static str)> {
+    let is_late = |delivery: &Delivery| {
+        let is_kept = matches!(delivery.hold, Some(Hold::Muted | Hold::Quiet | Hold::After));
+        delivery.is_urgent() && delivery.stage == Stage::Unsent && !is_kept
+    };
+    let mut healthy = HashSet::new();
+    for name in store.job_names() {
+        if healthy.contains(&name.context) {
+            continue;
+        }
+        if store.has_heartbeat(&name.context, now) {
+            healthy.insert(name.context);
+        } else if store.is_stalled(&name, now)
+            && let Some(late) = store.job(&name).ok().and_then(|job| job.deliveries.into_iter().find(is_late))
+        {
+            let cause =
+                format!("{}: an urgent alert is late, as its courier has stopped", late.target.channel);
+            return Some((
+                cause,
+                "A new one starts by itself. If this lasts, end any `hookhail courier` process",
+            ));
+        }
+    }
+    None
 }

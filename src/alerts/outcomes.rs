@@ -1,46 +1,81 @@
 //! For a caller that stays to see its alert go out: waiting for that, and what came of it.
 
-use std::time::Duration;
+use std::io::{BufRead, BufReader, PipeReader};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
 
-use super::Handover;
 use crate::clock;
 use crate::model::time::SECOND;
-use crate::model::{Delivery, Entry, JobName, Outcome, Record};
+use crate::model::{Delivery, Entry, Job, JobName, Outcome, Record};
 use crate::store::Store;
 
 pub const DELIVERY_PATIENCE: Duration = Duration::from_secs(5);
 pub const STILL_TRYING: &str = "the server has not answered yet. It keeps trying; `hookhail log` will tell.";
 
-/// Returns once none of these jobs has a delivery that `is_pending`, or when `patience` ends.
-pub fn wait_for_deliveries(
-    store: &Store,
-    handover: &Handover,
-    is_awaited: impl Fn(&JobName) -> bool,
-    is_pending: impl Fn(&Delivery) -> bool,
-    patience: Duration,
-) {
-    if let Handover::Unstored(_) = handover {
-        // With no state there is no telling, so the courier gets the time that most deliveries need.
-        return std::thread::sleep(patience.min(SECOND));
-    }
-    clock::wait_until(patience, || {
-        !store.jobs(&is_awaited).any(|job| job.deliveries.iter().any(&is_pending))
-    });
+/// Follows a courier's work: in the state folder, or through a pipe where that cannot be written.
+pub struct Tracker {
+    store: Store,
+    pipe: Option<Receiver<Entry>>,
+    /// The channels on which the piped courier has not finished.
+    unfinished: Vec<String>,
+    /// What the piped courier has said, the latest first.
+    heard: Vec<Entry>,
 }
 
-/// Each channel's latest word on this alert.
-pub fn outcomes_of(store: &Store, record: &Record) -> Vec<Entry> {
-    let recent = store.history().take_while(|step| step.at + SECOND >= record.at);
-    let steps: Vec<_> = recent.filter(|step| step.id == record.id).flat_map(|step| step.channels).collect();
-    let mut outcomes = Vec::new();
-    for first in &record.channels {
-        let latest = steps.iter().find(|step| step.channel == first.channel).unwrap_or(first);
-        // With no steps at all, the state folder cannot be written, and the user is told of that instead.
-        if latest.outcome == Outcome::Queued && !steps.is_empty() {
-            outcomes.push(Entry::new(&latest.channel, Outcome::Retrying, STILL_TRYING));
-        } else {
-            outcomes.push(latest.clone());
+impl Tracker {
+    pub fn new(store: &Store) -> Self {
+        Self { store: store.clone(), pipe: None, unfinished: Vec::new(), heard: Vec::new() }
+    }
+
+    pub(super) fn listen_to(&mut self, courier: PipeReader, job: &Job) {
+        let (sender, receiver) = channel();
+        // A read cannot be given a deadline, but a channel can.
+        std::thread::spawn(move || {
+            for line in BufReader::new(courier).lines().map_while(Result::ok) {
+                let _ = serde_json::from_str(&line).map(|entry| sender.send(entry));
+            }
+        });
+        self.pipe = Some(receiver);
+        self.unfinished = job.deliveries.iter().map(|delivery| delivery.target.channel.clone()).collect();
+    }
+
+    /// Returns once none of these jobs has a delivery that `is_pending`, or when `patience` ends.
+    pub fn wait(
+        &mut self,
+        is_awaited: impl Fn(&JobName) -> bool,
+        is_pending: impl Fn(&Delivery) -> bool,
+        patience: Duration,
+    ) {
+        let Some(pipe) = &self.pipe else {
+            return clock::wait_until(patience, || {
+                !self.store.jobs(&is_awaited).any(|job| job.deliveries.iter().any(&is_pending))
+            });
+        };
+        let start = Instant::now();
+        while !self.unfinished.is_empty()
+            && let Ok(entry) = pipe.recv_timeout(patience.saturating_sub(start.elapsed()))
+        {
+            if entry.outcome != Outcome::Retrying {
+                self.unfinished.retain(|channel| *channel != entry.channel);
+            }
+            self.heard.insert(0, entry);
         }
     }
-    outcomes
+
+    /// Each channel's latest word on this alert.
+    pub fn outcomes_of(&self, record: &Record) -> Vec<Entry> {
+        let mut steps = self.heard.clone();
+        let recent = self.store.history().take_while(|step| step.at + SECOND >= record.at);
+        steps.extend(recent.filter(|step| step.id == record.id).flat_map(|step| step.channels));
+        let mut outcomes = Vec::new();
+        for first in &record.channels {
+            let latest = steps.iter().find(|step| step.channel == first.channel).unwrap_or(first);
+            if latest.outcome == Outcome::Queued {
+                outcomes.push(Entry::new(&latest.channel, Outcome::Retrying, STILL_TRYING));
+            } else {
+                outcomes.push(latest.clone());
+            }
+        }
+        outcomes
+    }
 }

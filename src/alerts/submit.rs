@@ -88,7 +88,8 @@ pub fn submit(plan: Plan, source: &Source, store: &Store, now: Timestamp) -> Sub
         deliveries,
         fallback: plan.fallback,
     };
-    match store.write_job(&job.name(), &job) {
+    // Where no courier can take its lock, a job in the outbox would stay there.
+    match store.has_courier(&job.context.id).and_then(|_| store.write_job(&job.name(), &job)) {
         Ok(()) => submitted.handover = Handover::Stored(job.context),
         Err(error) => {
             submitted.store_error = Some(error);

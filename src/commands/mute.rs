@@ -28,7 +28,7 @@ pub fn mute(args: Args, env: &Environment) -> Result<bool> {
     let project = args.project.then(|| places.project.identity().to_owned());
     let until = args.duration.map(|span| now + span.0);
     let store = Store::open(&places.state_dir);
-    let stored = store.edit_mute(|mute| {
+    let stored = store.edit_mute(now, |mute| {
         mute.spans.retain(|(muted, until)| *muted != project && until.is_none_or(|until| now < until));
         mute.spans.push((project, until));
     });
@@ -47,7 +47,7 @@ pub fn mute(args: Args, env: &Environment) -> Result<bool> {
 pub fn unmute(args: UnmuteArgs, env: &Environment) -> Result<bool> {
     let (places, now) = (Places::find(env), clock::now());
     let (store, project) = (Store::open(&places.state_dir), places.project.identity());
-    let (was_muted, is_muted) = store.edit_mute(|mute| {
+    let (was_muted, is_muted) = store.edit_mute(now, |mute| {
         let was_muted = mute.active(now).next().is_some();
         mute.spans.retain(|(muted, _)| args.project && muted.as_deref() != Some(project));
         (was_muted, mute.covers(project, now))

@@ -53,19 +53,11 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     if let Some(error) = &submitted.store_error {
         ui::error(&store.explain(error));
     }
-    submitted.handover.start(&store)?;
-    ui::with_progress("Sending", || {
-        let is_own = |name: &JobName| name.alert_id == draft.id;
-        alerts::wait_for_deliveries(
-            &store,
-            &submitted.handover,
-            is_own,
-            Delivery::is_under_way,
-            DELIVERY_PATIENCE,
-        );
-    });
+    let mut tracker = submitted.handover.start(&store)?;
+    let is_own = |name: &JobName| name.alert_id == draft.id;
+    ui::with_progress("Sending", || tracker.wait(is_own, Delivery::is_under_way, DELIVERY_PATIENCE));
     let mut succeeded = true;
-    for entry in alerts::outcomes_of(&store, &submitted.record) {
+    for entry in tracker.outcomes_of(&submitted.record) {
         if !entry.reason.is_empty() && entry.outcome != Outcome::Delivered {
             ui::error(&format!("{}: {}, {}", entry.channel, entry.outcome.word(), entry.reason));
         }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::actions::overview::{LiveSession, Need, Pending, live_sessions, pending};
 use crate::model::Timestamp;
 use crate::model::time::format_length;
-use crate::{actions, clock, ui};
+use crate::{actions, alerts, clock, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +37,8 @@ struct Overview {
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let (store, now) = (actions::open_store(env), clock::now());
+    // A courier that was killed would otherwise wait for the next hook, and a blocked session runs none.
+    alerts::resume_all(&store, None);
     let muted = |(project, until): (Option<&std::path::Path>, _)| Muted {
         project: project.map(|path| path.to_string_lossy().into()),
         until,
@@ -45,7 +47,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         sessions: live_sessions(&store, now),
         outbox: if args.line { Vec::new() } else { pending(&store) },
         failing: store.failures().failing(now).map(|report| report.text.clone()).collect(),
-        muted: store.mute().active(now).map(muted).collect(),
+        muted: store.mute(now).active(now).map(muted).collect(),
     };
     if args.json {
         ui::json(&overview)?;

@@ -1,9 +1,6 @@
 //! Chooses one destination's next message from the deliveries that are due: a catch-up, a folded backlog,
 //! or a single alert.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-
 use hookhail_channels::{Alert, Urgency};
 
 use super::dispatcher::{DeliveryId, Dispatcher};
@@ -15,21 +12,25 @@ use crate::model::{Delivery, Purpose, Timestamp};
 const FOLD_ABOVE: usize = 10;
 
 impl Dispatcher {
+    /// How far into the queue to look for a message that begins with `first`.
+    pub(super) fn most_for_one_message(&self, first: &DeliveryId) -> usize {
+        let first = self.delivery(first);
+        match first.target.spec() {
+            // Twice what fits, as some of them may not belong in it.
+            Some(spec) if spec.folds && !stands_alone(first) => {
+                2 * (spec.body_room / SHORTEST_LINE).max(FOLD_ABOVE)
+            }
+            _ => 1,
+        }
+    }
+
     /// Also gives the deliveries that the message stands for. `due` must not be empty.
     pub(super) fn next_message(
         &self,
-        mut due: Vec<DeliveryId>,
+        due: &[DeliveryId],
         is_limited: bool,
         now: Timestamp,
     ) -> (Vec<DeliveryId>, Alert) {
-        // The session with the most urgent alert goes first, and each session's alerts keep their order.
-        let mut urgency_of = HashMap::new();
-        for id in &due {
-            let urgency = urgency_of.entry(id.job.session.clone()).or_insert(Urgency::Low);
-            *urgency = self.delivery(id).alert.urgency.max(*urgency);
-        }
-        due.sort_by_key(|id| Reverse(urgency_of[&id.job.session]));
-
         let first = self.delivery(&due[0]);
         if let Some(spec) = first.target.spec()
             && spec.folds

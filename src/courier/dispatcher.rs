@@ -2,28 +2,31 @@
 //! can run it on a simulated clock.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::io::ErrorKind;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookhail_channels::{Alert, Connection, Failure, Reach, Receipt};
+use hookhail_channels::{Alert, Connection, Receipt};
 use hookhail_config::Approvals;
 use jiff::tz::TimeZone;
 
+use super::intake::Leftovers;
+use super::lane::Lane;
 use super::schedule::{Situation, Step};
 use super::watch::Watch;
 use crate::clock;
-use crate::model::time::MINUTE;
-use crate::model::{
-    ContextId, Delivery, DestinationId, Job, JobName, Outcome, Purpose, Retry, Session, Stage, Timestamp,
-};
-use crate::store::{Mute, Store};
+use crate::model::{ContextId, Delivery, DestinationId, Hold, Job, JobName, Session, Stage, Timestamp};
+use crate::store::Store;
 
-const MAX_DELIVERIES: usize = 10_000;
-const FOLD_AFTER_LIMIT_FOR: Duration = MINUTE;
 const SETTLE_TICK: Duration = Duration::from_millis(25);
 const TICK: Duration = Duration::from_millis(500);
+const BEAT_EVERY: Duration = Duration::from_secs(30);
+/// How long the courier waits for a lock on a file that it edits. All sessions' alerts wait with it.
+const LOCK_PATIENCE: Duration = Duration::from_millis(250);
+/// Up to this many jobs are all reviewed in each step. With more, that is done so much less often
+/// that it takes the same share of the time.
+const FEW_JOBS: usize = 25;
 
 /// A delivery's job, and its place in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,23 +52,6 @@ pub enum Action {
     Withdraw { receipt: Receipt, outcome: &'static str },
 }
 
-/// A destination. It has one request under way at a time, and never waits for another.
-#[derive(Default)]
-pub(super) struct Lane {
-    /// Kept, as it holds streams and desktop handles open.
-    connection: Option<Arc<Connection>>,
-    pub is_busy: bool,
-    pub pause: Option<Retry>,
-    pub limited_at: Option<Timestamp>,
-}
-
-/// What one destination could do now.
-#[derive(Default)]
-struct Ready {
-    sends: Vec<DeliveryId>,
-    withdrawals: Vec<(DeliveryId, &'static str)>,
-}
-
 /// A destination that shows buttons.
 pub(super) struct OpenOffer {
     pub channel: String,
@@ -78,121 +64,148 @@ pub struct Dispatcher {
     pub(super) store: Store,
     pub(super) context: ContextId,
     pub(super) jobs: BTreeMap<JobName, Job>,
-    pub(super) lanes: HashMap<DestinationId, Lane>,
+    pub(super) lanes: BTreeMap<DestinationId, Lane>,
     pub(super) in_flight: HashSet<DeliveryId>,
     pub(super) changed: BTreeSet<JobName>,
-    /// Finished or unreadable jobs, whose files must not be taken in again. A removal can fail, and on
-    /// Windows a removed file stays for as long as anyone reads it.
-    pub(super) done_with: HashSet<JobName>,
+    pub(super) leftovers: Leftovers,
+    /// The jobs to review in the next step. The others wait in a lane, or for a mute or a time to end.
+    pub(super) active: BTreeSet<JobName>,
+    /// The jobs to review at a certain time.
+    pub(super) timers: BTreeSet<(Timestamp, JobName)>,
+    /// `None` if something has changed that concerns every job.
+    pub(super) reviewed_all_at: Option<Timestamp>,
     pub(super) zone: LazyCell<TimeZone, Box<dyn FnOnce() -> TimeZone>>,
-    watch: Watch,
-    mute: Mute,
-    approvals: Approvals,
-    next_step_in: Duration,
+    pub(super) approvals: Approvals,
+    pub(super) next_step_in: Duration,
+    pub(super) watch: Watch,
+    /// The muted projects. `None` stands for all.
+    muted: Vec<Option<PathBuf>>,
+    beat_at: Timestamp,
 }
 
 impl Dispatcher {
     /// `zone` is called only if local time is needed.
     pub fn new(store: Store, context: ContextId, zone: impl FnOnce() -> TimeZone + 'static) -> Self {
         Self {
-            store,
+            store: store.with_patience(LOCK_PATIENCE),
             context,
             jobs: BTreeMap::new(),
-            lanes: HashMap::new(),
+            lanes: BTreeMap::new(),
             in_flight: HashSet::new(),
             changed: BTreeSet::new(),
-            done_with: HashSet::new(),
+            leftovers: Leftovers::default(),
+            active: BTreeSet::new(),
+            timers: BTreeSet::new(),
+            reviewed_all_at: None,
             zone: LazyCell::new(Box::new(zone)),
-            watch: Watch::default(),
-            mute: Mute::default(),
             approvals: Approvals::default(),
             next_step_in: TICK,
+            watch: Watch::default(),
+            muted: Vec::new(),
+            beat_at: Timestamp::default(),
         }
     }
 
     pub fn is_idle(&self) -> bool {
-        self.jobs.is_empty()
+        self.jobs.is_empty() && !self.leftovers.need_courier
     }
 
     pub fn next_step_in(&self) -> Duration {
         self.next_step_in
     }
 
-    pub(super) fn has_new_jobs(&self) -> bool {
-        self.store.job_names().any(|name| self.is_new(&name))
+    /// Moves the deliveries on, and gives the requests to start now.
+    pub fn step(&mut self, now: Timestamp) -> Vec<Request> {
+        self.next_step_in = TICK;
+        self.watch.begin_step(now);
+        self.read_mute(now);
+        for name in self.take_jobs_to_review(now) {
+            self.review(&name, now);
+        }
+        let mut requests = Vec::new();
+        for destination in self.lanes.keys().cloned().collect::<Vec<_>>() {
+            requests.extend(self.next_request(&destination, now));
+        }
+        self.store_changes();
+        if !self.is_piped() && !self.jobs.is_empty() && self.beat_at.is_older_than(BEAT_EVERY, now) {
+            self.store.beat(&self.context, now);
+            self.beat_at = now;
+        }
+        requests
     }
 
-    fn is_new(&self, name: &JobName) -> bool {
-        name.context == self.context && !self.jobs.contains_key(name) && !self.done_with.contains(name)
+    fn read_mute(&mut self, now: Timestamp) {
+        let muted: Vec<_> =
+            self.store.mute(now).active(now).map(|(project, _)| project.map(PathBuf::from)).collect();
+        if muted != self.muted {
+            self.muted = muted;
+            self.reviewed_all_at = None;
+        }
     }
 
-    /// Takes in what hooks have put into the outbox, and what `trust --revoke` has taken back.
-    pub fn collect(&mut self, now: Timestamp) {
-        let stored: HashSet<_> = self.store.job_names().collect();
-        self.approvals = self.store.approvals();
-        // Letting go of the jobs whose files are gone means that removing the outbox empties it.
-        self.done_with.retain(|name| stored.contains(name));
-        let is_busy = |name: &JobName| self.in_flight.iter().any(|id| id.job == *name);
-        self.jobs.retain(|name, _| name.context != self.context || stored.contains(name) || is_busy(name));
+    fn take_jobs_to_review(&mut self, now: Timestamp) -> BTreeSet<JobName> {
+        let mut names = std::mem::take(&mut self.active);
+        while self.timers.first().is_some_and(|(at, _)| *at <= now) {
+            names.extend(self.timers.pop_first().map(|(_, name)| name));
+        }
+        let interval = TICK.mul_f64(self.jobs.len() as f64 / FEW_JOBS as f64);
+        if interval <= TICK || self.reviewed_all_at.is_none_or(|at| at.is_older_than(interval, now)) {
+            self.reviewed_all_at = Some(now);
+            return self.jobs.keys().cloned().collect();
+        }
+        names
+    }
 
-        let new: Vec<_> = stored.into_iter().filter(|name| self.is_new(name)).collect();
-        for name in &new {
-            match self.store.job(name) {
-                Ok(job) => self.adopt(name.clone(), job),
-                Err(error) if error.kind() == ErrorKind::InvalidData => self.discard_damaged(name, now),
-                Err(_) => drop(self.done_with.insert(name.clone())),
+    fn review(&mut self, name: &JobName, now: Timestamp) {
+        for index in 0..self.jobs.get(name).map_or(0, |job| job.deliveries.len()) {
+            let id = DeliveryId { job: name.clone(), index };
+            if self.in_flight.contains(&id) {
+                self.announce_if_late(&id, now);
+            } else if !self.delivery(&id).is_finished() {
+                let step = self.decide(&id, now);
+                self.follow(&id, step, now);
             }
         }
-        if !new.is_empty() {
-            self.enforce_limit(now);
-        }
     }
 
-    pub(super) fn adopt(&mut self, name: JobName, job: Job) {
-        for delivery in &job.deliveries {
-            // A delay that the service asked an earlier courier for still holds.
-            if let Some(retry) = &delivery.retry
-                && retry.asked
-            {
-                let lane = self.lanes.entry(delivery.target.id.clone()).or_default();
-                lane.pause = Some(retry.clone());
-                lane.limited_at = Some(retry.failed_at);
-            }
+    pub(super) fn decide(&mut self, id: &DeliveryId, now: Timestamp) -> Step {
+        self.watch.refresh(&self.store, &id.job.session, now);
+        if self.watch.is_being_changed(&id.job.session, now) {
+            return Step::Settle;
         }
-        if job.is_finished() {
-            self.changed.insert(name.clone());
+        let step = self.situation(id, now).step();
+        // A later sign of life can only hold it back, so the search is needed only before sending.
+        let may_hold = step == Step::Send && !self.delivery(id).timing.grace.is_zero();
+        if may_hold && self.watch.look_for_user(&self.store, now) {
+            return self.situation(id, now).step();
         }
-        self.jobs.insert(name, job);
+        step
     }
 
-    /// The deliveries that are neither finished nor on the network.
-    fn waiting(&self) -> Vec<DeliveryId> {
-        let mut waiting = Vec::new();
-        for (name, job) in &self.jobs {
-            for (index, delivery) in job.deliveries.iter().enumerate() {
-                let id = DeliveryId { job: name.clone(), index };
-                if !delivery.is_finished() && !self.in_flight.contains(&id) {
-                    waiting.push(id);
+    pub(super) fn follow(&mut self, id: &DeliveryId, step: Step, now: Timestamp) {
+        let mut is_active = true;
+        match step {
+            Step::Settle => self.next_step_in = self.next_step_in.min(SETTLE_TICK),
+            Step::Hold(hold) => {
+                self.hold(id, Some(hold), now);
+                is_active = !matches!(hold, Hold::Muted | Hold::Quiet | Hold::After);
+                if hold == Hold::After {
+                    let delivery = self.delivery(id);
+                    self.timers.insert((delivery.raised_at() + delivery.timing.after, id.job.clone()));
                 }
             }
+            Step::Cancel(reason) => self.cancel(id, reason, now),
+            Step::Watch => {}
+            Step::Finish => self.edit(id).stage = Stage::Finished { failed: false },
+            Step::Withdraw(outcome) => self.lane_of(id).withdrawals.push((id.clone(), outcome)),
+            Step::Send => {
+                self.hold(id, None, now);
+                self.enqueue(id, now);
+                is_active = false;
+            }
         }
-        waiting
-    }
-
-    /// Keeps the outbox within its limit, at the cost of the least urgent and then the oldest.
-    fn enforce_limit(&mut self, now: Timestamp) {
-        let mut waiting = self.waiting();
-        let excess = waiting.len().saturating_sub(MAX_DELIVERIES);
-        if excess == 0 {
-            return;
-        }
-        waiting.sort_by_key(|id| self.delivery(id).alert.urgency);
-        let failure = Failure::rejected(
-            "the outbox is full, so its least urgent alerts were dropped",
-            "Run `hookhail doctor`",
-        );
-        for id in &waiting[..excess] {
-            self.give_up(id, Outcome::Expired, &failure, now);
+        if is_active {
+            self.active.insert(id.job.clone());
         }
     }
 
@@ -211,7 +224,10 @@ impl Dispatcher {
             session,
             activity,
             sign_of_life: self.watch.sign_of_life,
-            is_muted: self.mute.covers(&job.project_dir, now),
+            is_muted: self
+                .muted
+                .iter()
+                .any(|muted| muted.as_ref().is_none_or(|muted| *muted == job.project_dir)),
             is_quiet_hours: quiet_hours
                 .is_some_and(|hours| hours.contains(clock::minute_of_day(now, &self.zone))),
             is_revoked: self.approvals.was_revoked_since(&delivery.target.id.0, delivery.alert.raised_at),
@@ -219,136 +235,9 @@ impl Dispatcher {
         }
     }
 
-    fn decide(&mut self, id: &DeliveryId, now: Timestamp) -> Step {
-        let step = self.situation(id, now).step();
-        // A later sign of life can only hold it back, so the search is needed only before sending.
-        let may_hold = step == Step::Send && !self.delivery(id).timing.grace.is_zero();
-        if may_hold && self.watch.look_for_user(&self.store, now) {
-            return self.situation(id, now).step();
-        }
-        step
-    }
-
-    /// Moves every delivery on, and gives the requests to start now.
-    pub fn step(&mut self, now: Timestamp) -> Vec<Request> {
-        self.watch.refresh(&self.store, self.jobs.keys().map(|name| &name.session), now);
-        let waiting = self.waiting();
-        if waiting.iter().any(|id| self.delivery(id).stage == Stage::Unsent) {
-            self.mute = self.store.mute();
-        }
-        self.next_step_in = TICK;
-        let mut ready: BTreeMap<DestinationId, Ready> = BTreeMap::new();
-        for id in waiting {
-            let destination = self.delivery(&id).target.id.clone();
-            match self.decide(&id, now) {
-                Step::Settle => self.next_step_in = SETTLE_TICK,
-                Step::Hold(hold) => self.hold(&id, Some(hold), now),
-                Step::Cancel(reason) => self.cancel(&id, reason, now),
-                Step::Watch => {}
-                Step::Finish => self.edit(&id).stage = Stage::Finished { failed: false },
-                Step::Withdraw(outcome) => {
-                    ready.entry(destination).or_default().withdrawals.push((id, outcome))
-                }
-                Step::Send => {
-                    self.hold(&id, None, now);
-                    ready.entry(destination).or_default().sends.push(id);
-                }
-            }
-        }
-        let mut requests = Vec::new();
-        for (destination, ready) in ready {
-            requests.extend(self.next_request(destination, ready, now));
-        }
-        self.store_changes();
-        requests
-    }
-
-    /// Whether `retry` is over. If not, the next step comes no later than its end.
-    fn is_due(&mut self, retry: Option<Retry>, now: Timestamp) -> bool {
-        match retry {
-            Some(retry) if !retry.is_due(now) => {
-                let left = (retry.failed_at + retry.delay).since(now);
-                self.next_step_in = self.next_step_in.min(left.max(Duration::from_millis(1)));
-                false
-            }
-            _ => true,
-        }
-    }
-
-    fn next_request(&mut self, destination: DestinationId, ready: Ready, now: Timestamp) -> Option<Request> {
-        let lane = self.lanes.entry(destination.clone()).or_default();
-        let is_limited = lane.limited_at.is_some_and(|at| now.distance_to(at) < FOLD_AFTER_LIMIT_FOR);
-        let pause = lane.pause.clone();
-        if lane.is_busy || !self.is_due(pause, now) {
-            return None;
-        }
-        // Order holds within a session, so a delivery that must wait keeps that session's later ones back.
-        let mut stalled = HashSet::new();
-        let mut due = Vec::new();
-        for id in ready.sends {
-            if !stalled.contains(&id.job.session) && self.is_due(self.delivery(&id).retry.clone(), now) {
-                due.push(id);
-            } else {
-                stalled.insert(id.job.session);
-            }
-        }
-        if !due.is_empty() {
-            let (deliveries, alert) = self.next_message(due, is_limited, now);
-            return self.start(deliveries, alert, Action::Send, now);
-        }
-        for (id, outcome) in ready.withdrawals {
-            if let Delivery { stage: Stage::Sent { receipt, .. }, alert, retry, .. } =
-                self.delivery(&id).clone()
-                && self.is_due(retry, now)
-            {
-                return self.start(vec![id], alert, Action::Withdraw { receipt, outcome }, now);
-            }
-        }
-        None
-    }
-
-    fn start(
-        &mut self,
-        deliveries: Vec<DeliveryId>,
-        alert: Alert,
-        action: Action,
-        now: Timestamp,
-    ) -> Option<Request> {
-        let first = &deliveries[0];
-        let connection = match self.connection(first) {
-            Ok(connection) => connection,
-            Err(failure) => {
-                self.give_up(first, Outcome::Rejected, &failure, now);
-                return None;
-            }
-        };
-        let Delivery { target, purpose, .. } = self.delivery(first);
-        let (channel, destination) = (target.channel.clone(), target.id.clone());
-        let leads_to_session = connection.spec.reach == Reach::Desktop
-            && deliveries.len() == 1
-            && *purpose != Purpose::Announcement;
-        let session = if leads_to_session { self.watch.session(&first.job.session).0.cloned() } else { None };
-        self.in_flight.extend(deliveries.iter().cloned());
-        self.lanes.entry(destination.clone()).or_default().is_busy = true;
-        Some(Request { channel, connection, alert, action, session, destination, deliveries })
-    }
-
-    fn connection(&mut self, id: &DeliveryId) -> Result<Arc<Connection>, Failure> {
-        let target = &self.jobs[&id.job].deliveries[id.index].target;
-        let lane = self.lanes.entry(target.id.clone()).or_default();
-        if let Some(connection) = &lane.connection {
-            return Ok(connection.clone());
-        }
-        let refuse =
-            |_| Failure::rejected("this version cannot use the stored settings", "Run `hookhail doctor`");
-        let connection = Arc::new(target.destination.open().map_err(refuse)?);
-        lane.connection = Some(connection.clone());
-        Ok(connection)
-    }
-
     pub(super) fn open_offers(&mut self) -> Vec<OpenOffer> {
         let mut earliest = BTreeMap::new();
-        for (name, job) in &self.jobs {
+        for (name, job) in self.active.iter().filter_map(|name| self.jobs.get_key_value(name)) {
             for (index, delivery) in job.deliveries.iter().enumerate() {
                 let is_shown = matches!(delivery.stage, Stage::Sent { .. } | Stage::Lingering { .. });
                 if is_shown && delivery.alert.offer.is_some() {

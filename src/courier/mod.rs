@@ -1,16 +1,21 @@
 //! The courier: a detached process that holds, sends, retries and withdraws the deliveries of one
 //! context. It reads no config, and lives only while something is pending or watched.
 //!
-//! `schedule` (why is it held?) and `fold` are pure. `dispatcher` applies them to the outbox, `results` takes
-//! in what came of each request, and `run` and `listen` do the I/O.
+//! `schedule` (why is it held?) and `fold` are pure. `dispatcher` applies them to the jobs that `intake` reads,
+//! `lane` and `batch` choose each destination's next request, and `results` and `trouble` take in what came
+//! of it. `run` is the process, and `serve` and `listen` do its I/O.
 
 mod batch;
 mod dispatcher;
 mod fold;
+mod intake;
+mod lane;
 mod listen;
 mod results;
 mod run;
 mod schedule;
+mod serve;
+mod trouble;
 mod watch;
 
 pub use dispatcher::{Action, Dispatcher, Request};

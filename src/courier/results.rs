@@ -1,19 +1,19 @@
-//! What the dispatcher does with each result: the delivery's next stage, the history, and the failures
-//! that the user must hear of.
+//! What the dispatcher does with each result: the delivery's next stage, and its line in the history.
 
+use std::io::Write;
 use std::time::Duration;
 
-use hookhail_channels::{Alert, Failure, Kind, Receipt, Severity, Urgency};
+use hookhail_channels::{Failure, Kind, Receipt, Severity, Urgency};
 
 use super::dispatcher::{Action, DeliveryId, Dispatcher, Request};
+use crate::alerts::FROM_STDIN;
 use crate::model::{
-    Delivery, Entry, Hold, JobName, Outcome, Purpose, Reason, Record, Retry, Role, Stage, Target, Timestamp,
-    Timing, title,
+    Delivery, Entry, Hold, JobName, Outcome, Purpose, Reason, Record, Retry, Stage, Timestamp,
 };
 
-/// After a fault, a destination rests this long at most before it is given another session's alert.
-const LONGEST_REST: Duration = Duration::from_secs(2);
 const WITHDRAWAL_ATTEMPTS: u32 = 10;
+pub(super) const AS_REMINDER: &str = "as a reminder";
+pub(super) const AS_ANNOUNCEMENT: &str = "word of another channel's failure";
 
 pub enum RequestResult {
     Succeeded(Receipt),
@@ -24,11 +24,17 @@ pub enum RequestResult {
 
 impl Dispatcher {
     pub fn finish(&mut self, request: &Request, result: &RequestResult, now: Timestamp) {
-        self.lanes.entry(request.destination.clone()).or_default().is_busy = false;
+        let lane = self.lanes.entry(request.destination.clone()).or_default();
+        lane.is_busy = false;
+        if let RequestResult::Succeeded(_) = result {
+            lane.failure = None;
+            lane.pause = None;
+        }
         // One draw for all, so that what was folded together is due together.
         let jitter = fastrand::f64();
         for id in &request.deliveries {
             self.in_flight.remove(id);
+            self.active.insert(id.job.clone());
             match (result, &request.action) {
                 (RequestResult::Succeeded(receipt), Action::Send) => self.sent(id, request, receipt, now),
                 (RequestResult::Succeeded(_), Action::Withdraw { outcome, .. }) => {
@@ -63,8 +69,8 @@ impl Dispatcher {
         let is_folded = alert.kind == Kind::Digest;
         let remark = match self.delivery(id).purpose {
             _ if is_folded => format!("folded into \"{}\"", alert.title),
-            Purpose::Reminder => "as a reminder".into(),
-            Purpose::Announcement => "word of another channel's failure".into(),
+            Purpose::Reminder => AS_REMINDER.into(),
+            Purpose::Announcement => AS_ANNOUNCEMENT.into(),
             _ if alert.quiet => "silently, for quiet hours".into(),
             _ => String::new(),
         };
@@ -107,22 +113,13 @@ impl Dispatcher {
 
     fn failed(&mut self, id: &DeliveryId, action: &Action, failure: &Failure, jitter: f64, now: Timestamp) {
         let delivery = self.delivery(id);
-        let retry = Retry::after(
-            delivery.retry.as_ref(),
-            failure.severity,
-            delivery.target.explain(failure),
-            jitter,
-            now,
-        );
+        let retry =
+            Retry::after(delivery.retry.as_ref(), failure, delivery.target.explain(failure), jitter, now);
         let is_permanent = failure.severity == Severity::Permanent;
         if !is_permanent {
-            let lane = self.lanes.entry(delivery.target.id.clone()).or_default();
-            let delay = if retry.asked { retry.delay } else { retry.delay.min(LONGEST_REST) };
-            lane.pause = Some(Retry { delay, ..retry.clone() });
-            if let Severity::RateLimited(_) = failure.severity {
-                lane.limited_at = Some(now + delay);
-            }
+            self.lane_of(id).note_failure(failure, &retry, now);
         }
+        self.watch.refresh(&self.store, &id.job.session, now);
         match action {
             Action::Withdraw { .. } if is_permanent || retry.attempts >= WITHDRAWAL_ATTEMPTS => {
                 self.record(id, Outcome::Delivered, format!("but not withdrawn: {}", failure.cause), now);
@@ -130,6 +127,13 @@ impl Dispatcher {
             }
             Action::Withdraw { .. } => self.edit(id).retry = Some(retry),
             Action::Send if is_permanent => self.give_up(id, Outcome::Rejected, failure, now),
+            Action::Send if retry.may_have_repeated_enough() => {
+                let cause = format!(
+                    "{}, {} times, so it may or may not have arrived",
+                    failure.cause, retry.unanswered
+                );
+                self.give_up(id, Outcome::Expired, &Failure { cause, ..failure.clone() }, now);
+            }
             Action::Send if retry.is_hopeless() && !self.situation(id, now).is_blocked() => {
                 self.give_up(id, Outcome::Expired, failure, now);
             }
@@ -145,60 +149,6 @@ impl Dispatcher {
         }
     }
 
-    /// Ends a delivery for good. The desktop gets the alert if no other channel is left, and another
-    /// channel is told of the failure.
-    pub(super) fn give_up(&mut self, id: &DeliveryId, outcome: Outcome, failure: &Failure, now: Timestamp) {
-        let failed = self.delivery(id).clone();
-        let text = failed.target.explain(failure);
-        let is_news = self.report(id, &text, true, now);
-        self.record(id, outcome, text, now);
-        self.edit(id).stage = Stage::Finished { failed: true };
-
-        let job = &self.jobs[&id.job];
-        let works = |target: &&Target| {
-            let has_failed = |other: &Delivery| {
-                other.target.id == target.id && other.stage == Stage::Finished { failed: true }
-            };
-            !job.deliveries.iter().any(has_failed)
-        };
-        let other_channel = job.deliveries.iter().map(|other| &other.target).find(works);
-        let desktop = job.fallback.as_ref().filter(works);
-        let mut additions = Vec::new();
-        if let (None, Some(desktop), Purpose::First) = (other_channel, desktop, failed.purpose) {
-            let timing = Timing { grace: Duration::ZERO, ..failed.timing.clone() };
-            additions.push(Delivery::new(
-                desktop.clone(),
-                Alert { offer: None, ..failed.alert.clone() },
-                timing,
-            ));
-        }
-        // Whoever runs a command by hand is told by that command.
-        if let Some(target) = other_channel.or(desktop)
-            && is_news
-            && job.role != Role::ByHand
-        {
-            let alert = Alert {
-                id: format!("{}-f{}", job.id, id.index),
-                urgency: Urgency::Low,
-                title: title(
-                    &format!("hookhail cannot reach {}", failed.target.channel),
-                    &failed.alert.origin,
-                ),
-                // This leaves out the path of the user's file, which a team's channel need not see.
-                body: failure.to_string(),
-                origin: failed.alert.origin.clone(),
-                raised_at: now.as_millis(),
-                ..Alert::default()
-            };
-            let timing = Timing { quiet_hours: failed.timing.quiet_hours, ..Timing::default() };
-            additions.push(Delivery {
-                purpose: Purpose::Announcement,
-                ..Delivery::new(target.clone(), alert, timing)
-            });
-        }
-        self.add(&id.job, additions);
-    }
-
     pub(super) fn hold(&mut self, id: &DeliveryId, hold: Option<Hold>, now: Timestamp) {
         let delivery = self.delivery(id);
         // Going back to look whether the user still watches is no news.
@@ -210,6 +160,7 @@ impl Dispatcher {
         }
         let delivery = self.edit(id);
         delivery.hold = hold;
+        delivery.due_since = None;
         if matches!(hold, Some(Hold::Muted | Hold::Quiet)) {
             delivery.kept_by = hold;
         }
@@ -222,57 +173,22 @@ impl Dispatcher {
         self.edit(id).stage = Stage::Finished { failed: false };
     }
 
-    /// A power cut can leave a file empty or cut off, since nothing is synced.
-    pub(super) fn discard_damaged(&mut self, name: &JobName, now: Timestamp) {
-        let text = "an alert in the outbox was damaged and is lost. `hookhail status` shows who waits.";
-        self.store.record(&Record::step(&name.alert_id, Entry::new("outbox", Outcome::Expired, text), now));
-        let _ = self.store.edit_failures(|failures| failures.report_loss("outbox", text, &name.session, now));
-        self.remove(name);
-    }
-
-    fn failure_key(&self, id: &DeliveryId) -> String {
-        self.jobs[&id.job].context.failure_key(&self.delivery(id).target.id)
-    }
-
-    fn report(&self, id: &DeliveryId, text: &str, lost: bool, now: Timestamp) -> bool {
-        let key = self.failure_key(id);
-        let text = format!("{}: {text}", self.delivery(id).target.channel);
-        self.store
-            .edit_failures(|failures| failures.report(&key, &text, &id.job.session, lost, now))
-            .unwrap_or(false)
-    }
-
-    fn record(&self, id: &DeliveryId, outcome: Outcome, reason: impl ToString, now: Timestamp) {
+    pub(super) fn record(&self, id: &DeliveryId, outcome: Outcome, reason: impl ToString, now: Timestamp) {
         let entry = Entry::new(&self.delivery(id).target.channel, outcome, reason);
+        if self.is_piped() {
+            let _ = writeln!(std::io::stdout(), "{}", serde_json::json!(entry));
+        }
         self.store.record(&Record::step(&id.job.alert_id, entry, now));
     }
 
-    fn add(&mut self, name: &JobName, deliveries: Vec<Delivery>) {
+    pub(super) fn is_piped(&self) -> bool {
+        self.context.0 == FROM_STDIN
+    }
+
+    pub(super) fn add(&mut self, name: &JobName, deliveries: Vec<Delivery>) {
         if let Some(job) = self.jobs.get_mut(name) {
             job.deliveries.extend(deliveries);
+            self.active.insert(name.clone());
         }
-    }
-
-    pub(super) fn edit(&mut self, id: &DeliveryId) -> &mut Delivery {
-        self.changed.insert(id.job.clone());
-        let job = self.jobs.get_mut(&id.job).expect("a job stays until its deliveries have finished");
-        &mut job.deliveries[id.index]
-    }
-
-    /// A job that cannot be rewritten goes on in memory. At worst a later courier sends it again.
-    pub(super) fn store_changes(&mut self) {
-        for name in std::mem::take(&mut self.changed) {
-            match self.jobs.get(&name) {
-                Some(job) if job.is_finished() => self.remove(&name),
-                Some(job) if name.context == self.context => drop(self.store.write_job(&name, job)),
-                _ => {}
-            }
-        }
-    }
-
-    fn remove(&mut self, name: &JobName) {
-        self.jobs.remove(name);
-        self.done_with.insert(name.clone());
-        let _ = self.store.remove_job(name);
     }
 }

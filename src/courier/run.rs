@@ -1,65 +1,130 @@
-//! The courier's process: its lock, its loop, and the requests that the dispatcher asks for.
+//! The courier's process: when it takes up its duty, and when it leaves that to another.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
-use std::sync::Arc;
-use std::time::Duration;
+use std::fs::File;
 
-use hookhail_channels::{Http, Receipt};
 use jiff::tz::TimeZone;
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
-use tokio::task::{AbortHandle, spawn_blocking};
 
-use super::dispatcher::OpenOffer;
-use super::listen::Listener;
-use super::{Action, Dispatcher, Request, RequestResult};
-use crate::alerts::{FROM_STDIN, resume_all};
-use crate::model::{ContextId, Job, Session, Timestamp};
-use crate::platform::Waker;
+use super::Dispatcher;
+use super::serve::serve;
+use super::watch::{Stamp, stamp};
+use crate::alerts::{COURIER_COMMAND, FROM_STDIN, resume_all};
+use crate::model::{ContextId, Delivery, Job, Record, Session, SessionKey, Timestamp};
+use crate::platform::{self, Waker};
 use crate::store::Store;
-use crate::{agents, clock, focus};
+use crate::{agents, alerts, clock};
 
-/// How often the outbox is read without a hook having asked for it.
-const RESCAN_EVERY: Duration = Duration::from_secs(5);
-
-/// What a task tells the loop.
-enum Message {
-    Finished(Arc<Request>, RequestResult),
-    ClicksEnded(Arc<Request>),
-    Answered,
-}
+/// Piped couriers have one alert each, and a full disk can last. So one that is failing ends when this many
+/// have started after it, or twice as many if its alert is urgent.
+const MAX_LATER_COURIERS: usize = 8;
 
 pub fn run(args: &[OsString]) -> u8 {
     let [dir, context] = args else {
         eprintln!("hookhail: the hook starts the courier by itself. Run `hookhail --help`.");
         return 1;
     };
+    platform::outlive_hangups();
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return 1 };
     let store = Store::open(dir);
     let context = ContextId(context.to_string_lossy().into());
+    report_panics(store.clone());
     let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), TimeZone::system);
-    if context.0 == FROM_STDIN {
+    if dispatcher.is_piped() {
         let Ok(job) = serde_json::from_reader::<_, Job>(std::io::stdin().lock()) else { return 1 };
         dispatcher.adopt(job.name(), job);
-        runtime.block_on(serve(&mut dispatcher));
+        runtime.block_on(async { serve(&mut dispatcher, &mut Duty::new(&store, &context, None)).await });
     } else {
-        // Before it exits, a courier releases its lock and scans the outbox again. If a hook has queued a
-        // job meanwhile, it takes the lock back.
-        while let Ok(Some(lock)) = store.try_lock(&context.0) {
-            runtime.block_on(serve(&mut dispatcher));
-            drop(lock);
-            if !dispatcher.has_new_jobs() {
-                break;
-            }
-        }
-        sweep(&store, clock::now());
+        runtime.block_on(serve_outbox(&mut dispatcher, &store, &context));
     }
     // A frozen desktop daemon can hold a thread for ever.
     runtime.shutdown_background();
     0
 }
 
-fn sweep(store: &Store, now: Timestamp) {
+/// Before it exits, a courier releases its lock and scans the outbox again. If a hook has queued a job
+/// meanwhile, it takes the lock back.
+async fn serve_outbox(dispatcher: &mut Dispatcher, store: &Store, context: &ContextId) {
+    while let Ok(Some(lock)) = store.try_lock(&context.0) {
+        let mut duty = Duty::new(store, context, Some(lock));
+        if store.end_heartbeat(context) {
+            dispatcher.collect(clock::now());
+            dispatcher.note_restart(clock::now());
+        }
+        serve(dispatcher, &mut duty).await;
+        if duty.lock.is_some() {
+            store.end_heartbeat(context);
+        }
+        drop(duty);
+        if !dispatcher.is_idle() {
+            return resume_all(store, None);
+        }
+        if !dispatcher.has_new_jobs() {
+            return sweep(store, clock::now());
+        }
+    }
+}
+
+/// What makes this process the courier of its context.
+pub(super) struct Duty {
+    /// A piped courier has none.
+    lock: Option<File>,
+    pub waker: Waker,
+    /// Of the program's file, at the start.
+    program: Stamp,
+    /// A piped courier's failed attempts, when it last counted the others.
+    counted_at_attempt: u32,
+}
+
+impl Duty {
+    fn new(store: &Store, context: &ContextId, lock: Option<File>) -> Self {
+        let waker = Waker::new(&store.waker_path(context));
+        Self { lock, waker, program: program_stamp(), counted_at_attempt: 0 }
+    }
+
+    /// False if the work should be left to another courier.
+    pub fn goes_on(&mut self, dispatcher: &mut Dispatcher, now: Timestamp) -> bool {
+        let Some(lock) = &self.lock else { return !self.is_one_too_many(dispatcher) };
+        let (store, context) = (dispatcher.store.clone(), dispatcher.context.clone());
+        // With the lock's file removed, the next hook starts a second courier, and both would send.
+        if !store.still_holds(&context.0, lock) {
+            dispatcher.collect(now);
+            self.lock = if dispatcher.is_idle() { None } else { store.try_lock(&context.0).ok().flatten() };
+            self.waker = Waker::new(&store.waker_path(&context));
+            return self.lock.is_some();
+        }
+        // A newer version can read what this one cannot.
+        dispatcher.leftovers.unread.is_empty() || program_stamp() == self.program
+    }
+
+    fn is_one_too_many(&mut self, dispatcher: &Dispatcher) -> bool {
+        let deliveries = || dispatcher.jobs.values().flat_map(|job| &job.deliveries);
+        let attempts =
+            deliveries().filter_map(|delivery| delivery.retry.as_ref()).map(|retry| retry.attempts).sum();
+        let is_untried = |delivery: &Delivery| delivery.is_under_way() && delivery.retry.is_none();
+        if deliveries().any(is_untried)
+            || std::mem::replace(&mut self.counted_at_attempt, attempts) == attempts
+        {
+            return false;
+        }
+        let most =
+            if deliveries().any(Delivery::is_urgent) { 2 * MAX_LATER_COURIERS } else { MAX_LATER_COURIERS };
+        let is_piped = |arguments: &[OsString]| match arguments {
+            [_, command, dir, context] => {
+                command == COURIER_COMMAND && *dir == dispatcher.store.dir && context == FROM_STDIN
+            }
+            _ => false,
+        };
+        let age = |pid| platform::find_process(pid).map(|process| (process.started, process.pid));
+        let own = age(std::process::id());
+        platform::find_by_arguments(is_piped).into_iter().filter(|pid| age(*pid) > own).count() >= most
+    }
+}
+
+fn program_stamp() -> Stamp {
+    stamp(&platform::own_program().ok()?)
+}
+
+pub(super) fn sweep(store: &Store, now: Timestamp) {
     let is_live = |mut session: Session| {
         agents::catch_up(&mut session, now);
         session.is_live(now)
@@ -69,102 +134,17 @@ fn sweep(store: &Store, now: Timestamp) {
     }
 }
 
-async fn serve(dispatcher: &mut Dispatcher) {
-    let store = dispatcher.store.clone();
-    let mut waker = Waker::new(&store.waker_path(&dispatcher.context));
-    let http = Arc::new(Http::default());
-    let (sender, mut inbox) = unbounded_channel();
-    let mut listeners = HashMap::new();
-    let mut was_woken = true;
-    let mut rescanned_at = Timestamp::default();
-    loop {
-        let now = clock::now();
-        let rescans = rescanned_at.is_older_than(RESCAN_EVERY, now);
-        if was_woken || rescans {
-            was_woken = false;
-            dispatcher.collect(now);
-        }
-        for request in dispatcher.step(now) {
-            tokio::spawn(perform(Arc::new(request), http.clone(), sender.clone()));
-        }
-        if rescans {
-            rescanned_at = now;
-            resume_all(&store, Some(&dispatcher.context));
-        }
-        keep_listening(dispatcher, &mut listeners, &http, &sender);
-        if dispatcher.is_idle() {
-            return;
-        }
-        let mut next = tokio::select! {
-            message = inbox.recv() => message,
-            () = waker.wait() => { was_woken = true; None }
-            () = tokio::time::sleep(dispatcher.next_step_in()) => None,
-        };
-        while let Some(message) = next {
-            match message {
-                Message::Finished(request, result) => dispatcher.finish(&request, &result, clock::now()),
-                Message::ClicksEnded(request) => dispatcher.clicks_ended(&request),
-                Message::Answered => {}
-            }
-            next = inbox.try_recv().ok();
-        }
-    }
-}
-
-async fn perform(request: Arc<Request>, http: Arc<Http>, messages: UnboundedSender<Message>) {
-    let Request { connection, alert, action, .. } = &*request;
-    let finish = |result| drop(messages.send(Message::Finished(request.clone(), result)));
-    if let Action::Withdraw { receipt, outcome } = action {
-        let result = match connection.withdrawer() {
-            Some(channel) => channel.withdraw(alert, receipt, outcome, &http).await,
-            None => Ok(()),
-        };
-        return finish(
-            result.map_or_else(RequestResult::Failed, |()| RequestResult::Succeeded(Receipt::default())),
-        );
-    }
-    let session = request.session.clone().filter(|session| session.role().has_person_nearby());
-    if let Some(session) = session.clone()
-        && spawn_blocking(move || focus::is_watched(&session, clock::now())).await.unwrap_or(false)
-    {
-        return finish(RequestResult::Watched);
-    }
-    let receipt = match connection.send(alert, &http).await {
-        Ok(receipt) => receipt,
-        Err(failure) => return finish(RequestResult::Failed(failure)),
-    };
-    finish(RequestResult::Succeeded(receipt.clone()));
-    if let (Some(session), Some(clicks)) = (session, connection.clicks())
-        && clicks.clicked(&receipt).await
-    {
-        let _ = spawn_blocking(move || focus::go_to(&session)).await;
-    }
-    let _ = messages.send(Message::ClicksEnded(request.clone()));
-}
-
-/// Keeps one listener for each stream that has buttons out, and no other.
-fn keep_listening(
-    dispatcher: &mut Dispatcher,
-    listeners: &mut HashMap<String, AbortHandle>,
-    http: &Arc<Http>,
-    messages: &UnboundedSender<Message>,
-) {
-    let mut unneeded = std::mem::take(listeners);
-    for OpenOffer { channel, connection, since } in dispatcher.open_offers() {
-        let Some(stream) = connection.listener().map(|listener| listener.stream_name()) else { continue };
-        if listeners.contains_key(&stream) {
-            continue;
-        }
-        let task = unneeded.remove(&stream).unwrap_or_else(|| {
-            let listener =
-                Listener { store: dispatcher.store.clone(), http: http.clone(), channel, connection };
-            let messages = messages.clone();
-            tokio::spawn(listener.run(stream.clone(), since, move || drop(messages.send(Message::Answered))))
-                .abort_handle()
-        });
-        listeners.insert(stream, task);
-    }
-    for task in unneeded.values() {
-        task.abort();
-    }
+/// A courier has no terminal, so a crash is written to the history and shown by the next hook.
+fn report_panics(store: Store) {
+    std::panic::set_hook(Box::new(move |panic| {
+        // Its message could quote an alert or a secret.
+        let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
+        let (note, now) =
+            (format!("the courier crashed{place}, so an alert may be late. Please report it."), clock::now());
+        let _ = store
+            .edit_failures(|failures| failures.report_loss("courier", &note, &SessionKey::default(), now));
+        let id = alerts::new_alert_id(now);
+        store.record(&Record { id, at: now, event: COURIER_COMMAND.into(), note, ..Record::default() });
+        std::process::exit(1);
+    }));
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hookhail_channels::{Alert, Kind, Urgency};
 
-use crate::model::time::{DAY, HOUR, MINUTE, format_length, minutes};
+use crate::model::time::{CLOCK_SLACK, DAY, HOUR, MINUTE, format_length, minutes};
 use crate::model::{
     Activity, ClosedBy, Delivery, Ending, Hold, Job, Notice, Purpose, Reason, Role, Session, Stage,
     Timestamp, Wait, WaitState, title,
@@ -156,6 +156,8 @@ impl<'a> Situation<'a> {
             return false;
         }
         let Some(sign) = self.sign_of_life else { return false };
+        // A sign in the future is from before the clock was set back, so its age is not known.
+        let sign = if sign > self.now + CLOCK_SLACK { self.delivery.raised_at() } else { sign };
         !sign.is_older_than(timing.away_after, self.now)
             && !sign.max(self.delivery.raised_at()).is_older_than(timing.grace, self.now)
             && !self.has_waited(LONGEST_GRACE.max(timing.grace))
@@ -173,6 +175,9 @@ impl<'a> Situation<'a> {
                 ClosedBy::Replaced | ClosedBy::Followed => "Claude went on",
                 ClosedBy::SessionEnded => "The session ended",
             }),
+            WaitState::Open(_) if withdraws && alert.kind.is_dialog() && self.has_vanished() => {
+                Step::Withdraw("The session ended")
+            }
             WaitState::Open(_) if is_wanted && self.is_live() && self.job.role.has_person_nearby() => {
                 Step::Watch
             }
@@ -183,8 +188,7 @@ impl<'a> Situation<'a> {
     /// The alert as it should read now, which time and the session may have changed.
     pub fn current_alert(&self) -> Alert {
         let mut alert = Alert { quiet: self.is_quiet_hours, ..self.delivery.alert.clone() };
-        let has_vanished = self.session.is_some_and(|session| session.ended == Some(Ending::Vanished));
-        if has_vanished && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.goes_on()) {
+        if self.has_vanished() && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.goes_on()) {
             let notice = Notice::ended_unexpectedly();
             alert.kind = notice.kind;
             alert.title = title(&notice.what, &alert.origin);
@@ -227,6 +231,10 @@ impl<'a> Situation<'a> {
 
     fn open_wait(&self) -> Option<&'a Wait> {
         if let WaitState::Open(wait) = self.wait_state() { Some(wait) } else { None }
+    }
+
+    fn has_vanished(&self) -> bool {
+        self.session.is_some_and(|session| session.ended == Some(Ending::Vanished))
     }
 
     fn is_live(&self) -> bool {

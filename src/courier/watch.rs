@@ -1,20 +1,23 @@
 //! The courier's view of sessions and of the user, read again only when something has changed.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::model::time::SECOND;
+use crate::model::time::CLOCK_SLACK;
 use crate::model::{Activity, Session, SessionKey, Timestamp};
 use crate::store::Store;
 use crate::{agents, platform};
 
 /// A process's end, or a rewrite within the file system's tick, changes no file's stamp.
 const READ_AGAIN_AFTER: Duration = Duration::from_secs(2);
+const HOOK_ENDS_WITHIN: Duration = Duration::from_millis(2);
+const HOOK_IS_STUCK_AFTER: Duration = Duration::from_secs(2);
 const SIGN_IS_FRESH_FOR: Duration = Duration::from_millis(200);
 
 /// A file's size and time.
-type Stamp = Option<(u64, SystemTime)>;
+pub(super) type Stamp = Option<(u64, SystemTime)>;
 
 #[derive(Default)]
 struct Snapshot {
@@ -25,6 +28,9 @@ struct Snapshot {
     /// Of the session's file and the agent's status file.
     stamps: [Stamp; 2],
     taken_at: Timestamp,
+    locked_since: Option<Timestamp>,
+    /// The last step in which it was needed.
+    step: u64,
 }
 
 #[derive(Default)]
@@ -32,6 +38,8 @@ pub struct Watch {
     sessions: HashMap<SessionKey, Snapshot>,
     pub sign_of_life: Option<Timestamp>,
     sign_read_at: Timestamp,
+    step: u64,
+    pruned_at: Timestamp,
 }
 
 impl Watch {
@@ -39,26 +47,36 @@ impl Watch {
         self.sessions.get(key).map_or((None, None), |snapshot| (snapshot.session.as_ref(), snapshot.activity))
     }
 
-    /// Brings these sessions up to date, and forgets the others.
-    pub fn refresh<'a>(&mut self, store: &Store, keys: impl Iterator<Item = &'a SessionKey>, now: Timestamp) {
-        let mut earlier = std::mem::take(&mut self.sessions);
-        for key in keys {
-            if self.sessions.contains_key(key) {
-                continue;
-            }
-            let mut snapshot = earlier.remove(key).unwrap_or_default();
-            let status_file =
-                snapshot.session.as_ref().and_then(|session| session.runtime.status_file.as_deref());
-            // Taken before the read, so that a change during it is seen next time.
-            let stamps = [stamp(&store.session_path(key)), status_file.and_then(stamp)];
-            if stamps != snapshot.stamps
-                || snapshot.is_settling
-                || snapshot.taken_at.is_older_than(READ_AGAIN_AFTER, now)
-            {
-                snapshot = Snapshot { stamps, ..Snapshot::take(store, key, now) };
-            }
-            self.sessions.insert(key.clone(), snapshot);
+    /// Says that files may have changed since the last step.
+    pub fn begin_step(&mut self, now: Timestamp) {
+        self.step += 1;
+        if self.pruned_at.is_older_than(READ_AGAIN_AFTER, now) {
+            let last_step = self.step - 1;
+            self.sessions.retain(|_, snapshot| snapshot.step == last_step);
+            self.pruned_at = now;
         }
+    }
+
+    /// Brings this session up to date, once in a step.
+    pub fn refresh(&mut self, store: &Store, key: &SessionKey, now: Timestamp) {
+        let snapshot = self.sessions.entry(key.clone()).or_default();
+        if std::mem::replace(&mut snapshot.step, self.step) == self.step {
+            return;
+        }
+        let status_file =
+            snapshot.session.as_ref().and_then(|session| session.runtime.status_file.as_deref());
+        // Taken before the read, so that a change during it is seen next time.
+        let stamps = [stamp(&store.session_path(key)), status_file.and_then(stamp)];
+        let is_stale = stamps != snapshot.stamps || snapshot.taken_at.is_older_than(READ_AGAIN_AFTER, now);
+        if (is_stale || snapshot.is_settling) && snapshot.take(store, key, now) {
+            snapshot.stamps = stamps;
+        }
+    }
+
+    /// Whether a hook is at work on this session, so that nothing should be decided by its last state.
+    pub fn is_being_changed(&self, key: &SessionKey, now: Timestamp) -> bool {
+        let locked_since = self.sessions.get(key).and_then(|snapshot| snapshot.locked_since);
+        locked_since.is_some_and(|since| !since.is_older_than(HOOK_IS_STUCK_AFTER, now))
     }
 
     /// Looks for a later sign of life, unless it has just done so. Says whether it looked.
@@ -73,27 +91,44 @@ impl Watch {
             pids.extend(agents::of(session).neighbours(session));
         }
         let inputs = pids.into_iter().filter_map(platform::terminal_input_at).map(Timestamp::from);
-        self.sign_of_life = inputs.chain(store.sign_of_life()).filter(|sign| *sign <= now + SECOND).max();
+        // One in the future is from before the clock was set back, and counts only if there is no other.
+        let signs = inputs.chain(store.sign_of_life());
+        self.sign_of_life = signs.max_by_key(|sign| (*sign <= now + CLOCK_SLACK, *sign));
         self.sign_read_at = now;
         true
     }
 }
 
 impl Snapshot {
-    fn take(store: &Store, key: &SessionKey, now: Timestamp) -> Self {
-        let read = store.edit_session(key, |session| (agents::catch_up(session, now), session.clone()));
-        let Some((status, session)) = read else { return Self { taken_at: now, ..Self::default() } };
-        Self {
-            activity: status.as_ref().map(|status| status.steady_activity(now)),
-            is_settling: status.is_some_and(|status| session.is_settling(&status, now)),
-            session: Some(session),
-            stamps: Default::default(),
-            taken_at: now,
-        }
+    /// False if a hook holds the session's lock, and may soon be done.
+    fn take(&mut self, store: &Store, key: &SessionKey, now: Timestamp) -> bool {
+        let catch_up = |session: &mut Session| (agents::catch_up(session, now), session.clone());
+        let read = match store.with_patience(HOOK_ENDS_WITHIN).try_edit_session(key, catch_up) {
+            Ok(read) => {
+                self.locked_since = None;
+                read
+            }
+            Err(error) => {
+                if error.kind() == ErrorKind::TimedOut
+                    && !self.locked_since.get_or_insert(now).is_older_than(HOOK_IS_STUCK_AFTER, now)
+                {
+                    return false;
+                }
+                store.session(key).as_mut().map(catch_up)
+            }
+        };
+        let (status, session) = read.unzip();
+        let status = status.flatten();
+        self.activity = status.as_ref().map(|status| status.steady_activity(now));
+        self.is_settling =
+            status.zip(session.as_ref()).is_some_and(|(status, session)| session.is_settling(&status, now));
+        self.session = session;
+        self.taken_at = now;
+        true
     }
 }
 
-fn stamp(path: &Path) -> Stamp {
+pub(super) fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
 }

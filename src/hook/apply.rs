@@ -157,7 +157,7 @@ impl Hook<'_> {
     fn open_session(&self) -> OpenSession {
         let (lock, stored) = match self.store.lock_session(&self.event.session_key()) {
             Ok((lock, stored)) => (Ok(lock), stored),
-            Err(error) => (Err(error), None),
+            Err(error) => (Err(error), self.store.session(&self.event.session_key())),
         };
         let is_new = stored.is_none();
         let mut session = stored.unwrap_or_else(|| Session::new(self.now));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::submit::Awaited;
 use super::{Response, output};
-use crate::alerts::{DELIVERY_PATIENCE, STILL_TRYING, outcomes_of, resume_all, wait_for_deliveries};
+use crate::alerts::{DELIVERY_PATIENCE, STILL_TRYING, Tracker, resume_all};
 use crate::clock;
 use crate::model::{Decision, Delivery, EventKind, Hold, JobName, Messages, Outcome, Role, Stage};
 
@@ -28,19 +28,22 @@ impl Response<'_> {
                 .submitted
                 .handover
                 .start_in_background(&self.store, |error| self.store_no_courier(&error));
-            return 0;
+            // After a fork, each page that is written to must be copied, and freeing memory writes to many.
+            std::process::exit(0);
         }
-        if let Err(error) = self.outcome.submitted.handover.start(&self.store) {
+        let mut tracker = self.outcome.submitted.handover.start(&self.store).unwrap_or_else(|error| {
             self.reply.messages.push(no_courier(&error));
-        }
+            Tracker::new(&self.store)
+        });
         if role == Role::ByHand {
-            self.report_by_hand();
+            self.report_by_hand(tracker);
         } else if is_last {
-            return self.report_at_exit();
+            return self.report_at_exit(tracker);
         } else if let Some(awaited) = self.outcome.awaited.take() {
             self.reply.decision = self.await_answer(awaited);
         } else {
-            self.wait_for_session(Delivery::is_under_way, DELIVERY_PATIENCE);
+            let key = self.event.session_key();
+            tracker.wait(|name| name.session == key, Delivery::is_under_way, DELIVERY_PATIENCE);
         }
         self.print();
         0
@@ -58,29 +61,12 @@ impl Response<'_> {
         });
     }
 
-    fn wait_for_session(&self, is_pending: impl Fn(&Delivery) -> bool, patience: Duration) {
-        let key = self.event.session_key();
-        wait_for_deliveries(
-            &self.store,
-            &self.outcome.submitted.handover,
-            |name| name.session == key,
-            is_pending,
-            patience,
-        );
-    }
-
     /// Says on stderr what a person who has piped an event in would want to know.
-    fn report_by_hand(&mut self) {
+    fn report_by_hand(&mut self, mut tracker: Tracker) {
         let submitted = &self.outcome.submitted;
         let is_own = |name: &JobName| name.alert_id == submitted.record.id;
-        wait_for_deliveries(
-            &self.store,
-            &submitted.handover,
-            is_own,
-            Delivery::is_under_way,
-            DELIVERY_PATIENCE,
-        );
-        let entries = outcomes_of(&self.store, &submitted.record);
+        tracker.wait(is_own, Delivery::is_under_way, DELIVERY_PATIENCE);
+        let entries = tracker.outcomes_of(&submitted.record);
         for entry in entries.iter().filter(|entry| entry.outcome.is_failure()) {
             self.reply.messages.push(format!("{}: {}", entry.channel, entry.reason));
         }
@@ -101,14 +87,14 @@ impl Response<'_> {
     }
 
     /// The machine may be gone once the session is, so this is the last chance to deliver and to tell.
-    fn report_at_exit(&mut self) -> u8 {
+    fn report_at_exit(&mut self, mut tracker: Tracker) -> u8 {
         // What was held for a person at the desk is about to be let go.
         let is_pending = |delivery: &Delivery| {
             delivery.stage == Stage::Unsent
                 && matches!(delivery.hold, None | Some(Hold::Grace | Hold::Working))
         };
-        self.wait_for_session(is_pending, EXIT_PATIENCE);
         let key = self.event.session_key();
+        tracker.wait(|name| name.session == key, is_pending, EXIT_PATIENCE);
         // Not stored: nobody may read this, so an attended session must still show these failures.
         let mut troubles = self.store.failures().take_unshown(&key, false, clock::now());
         let deliveries = self.store.jobs(|name| name.session == key).flat_map(|job| job.deliveries);

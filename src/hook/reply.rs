@@ -4,7 +4,7 @@ use hookhail_channels::Reach;
 
 use super::Hook;
 use super::submit::Outcome;
-use crate::alerts::{approval_hint, hides_content, unreachable_warning};
+use crate::alerts::{approval_hint, hides_content, stalled_warning, unreachable_warning};
 use crate::focus;
 use crate::model::{Decision, EventKind, Messages, Reason, Reply, Role};
 use crate::policy::guard;
@@ -58,6 +58,11 @@ impl Hook<'_> {
         }
         warnings.extend(self.guard_warnings());
         if let Some((cause, cure)) = unreachable_warning(channels) {
+            warnings.push(format!("{cause}. {cure}."));
+        }
+        if self.event.powers.messages == Messages::Shown
+            && let Some((cause, cure)) = stalled_warning(self.store, self.now)
+        {
             warnings.push(format!("{cause}. {cure}."));
         }
         if role == Role::Attended && self.has_no_channel() {

@@ -31,7 +31,7 @@ impl Hook<'_> {
             has_desktop,
             desktop_failing: has_desktop && self.is_desktop_failing(),
             lacks_terminal: role != Role::ByHand && (!self.event.powers.writes_terminal || is_detached),
-            is_muted: self.store.mute().covers(&session.project_dir, self.now),
+            is_muted: self.store.mute(self.now).covers(&session.project_dir, self.now),
             wait,
             has_reported_subagent: session.turn.has_reported_subagent,
             offer: buttons.as_ref().map(|buttons| buttons.offer(&self.event.session_key())),

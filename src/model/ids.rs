@@ -28,7 +28,7 @@ text_ids! {
     AlertId;
     /// Names a destination without its secrets.
     DestinationId;
-    /// Names the variables that a courier runs with.
+    /// Names a host, and the variables that a courier runs with there.
     ContextId;
 }
 
@@ -44,6 +44,38 @@ impl SessionKey {
 impl AlertId {
     pub fn new(now: Timestamp, random: u32) -> Self {
         Self(format!("{:011x}-{:06x}", now.as_millis(), random & 0xff_ffff))
+    }
+}
+
+impl ContextId {
+    pub fn new(variables: &str, host: HostId) -> Self {
+        Self(format!("{}-{:08x}", &fingerprint(variables)[..16], host.0))
+    }
+
+    /// The part that stands for the variables.
+    pub fn without_host(&self) -> &str {
+        self.0.split_once('-').map_or(&self.0, |(variables, _)| variables)
+    }
+
+    pub fn host(&self) -> HostId {
+        let digits = self.0.split_once('-').map_or("", |(_, host)| host);
+        HostId(u32::from_str_radix(digits, 16).unwrap_or_default())
+    }
+}
+
+/// A machine, or a container on it: a place in which process ids have their own meaning. Several can share
+/// a home folder. The default stands for a host that was not recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostId(u32);
+
+impl HostId {
+    pub fn of(description: &str) -> Self {
+        Self(u32::from_str_radix(&fingerprint(description)[..8], 16).unwrap_or_default())
+    }
+
+    /// A host that was not recorded counts as this one.
+    pub fn is_other_than(self, here: Self) -> bool {
+        self != here && self != Self::default()
     }
 }
 

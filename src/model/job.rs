@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hookhail_channels::{Alert, Destination, Failure, Receipt, Spec};
+use hookhail_channels::{Alert, Destination, Failure, Receipt, Spec, Urgency};
 use hookhail_config::{Defined, Location, QuietHours};
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,7 @@ pub struct Context {
 impl Context {
     /// The name of a destination's failures. The same desktop settings mean another desktop elsewhere.
     pub fn failure_key(&self, destination: &DestinationId) -> String {
-        format!("{}.{destination}", self.id)
+        format!("{}.{destination}", self.id.without_host())
     }
 }
 
@@ -152,6 +152,12 @@ pub struct Delivery {
     /// The mute or quiet hours that kept it back. It then goes out in their catch-up.
     pub kept_by: Option<Hold>,
     pub retry: Option<Retry>,
+    /// Since when nothing but its destination has kept it back.
+    #[serde(default)]
+    pub due_since: Option<Timestamp>,
+    /// The user has been told that it is late.
+    #[serde(default)]
+    pub is_known_late: bool,
     /// When the user was last found looking at the session's pane.
     #[serde(skip)]
     pub watched_at: Option<Timestamp>,
@@ -171,6 +177,8 @@ impl Delivery {
             hold: None,
             kept_by: None,
             retry: None,
+            due_since: None,
+            is_known_late: false,
             watched_at: None,
             clickable: false,
         }
@@ -189,6 +197,11 @@ impl Delivery {
 
     pub fn is_finished(&self) -> bool {
         matches!(self.stage, Stage::Finished { .. })
+    }
+
+    /// Whether the user must be told if it does not go out.
+    pub fn is_urgent(&self) -> bool {
+        self.purpose == Purpose::First && (self.alert.urgency >= Urgency::High || self.alert.kind.is_dialog())
     }
 
     /// Whether it is on its way now, rather than held, sent or given up.

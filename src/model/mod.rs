@@ -23,16 +23,16 @@ pub use event::{
     TurnEnded,
 };
 pub use history::{Entry, Outcome, Record};
-pub use ids::{AlertId, CallId, ContextId, DestinationId, PromptId, SessionKey, WaitId};
+pub use ids::{AlertId, CallId, ContextId, DestinationId, HostId, PromptId, SessionKey, WaitId};
 pub use job::{Context, Delivery, Job, JobName, Purpose, Stage, Target, Timing};
 pub use notice::{Notice, title};
 pub use reason::{Hold, Reason};
 pub use reply::{Decision, Reply};
-pub use retry::Retry;
+pub use retry::{GIVE_UP_AFTER, Retry};
 pub use runtime::{Process, Role, Runtime};
 pub use session::{Effect, Ending, Offering, Press, Recipient, Session, Token, WaitState};
 pub use status::{Activity, Status, Team};
-pub use time::Timestamp;
+pub use time::{ClockReading, Timestamp};
 pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, Wait, WaitKind, Waited};
 
 /// Drops the oldest items, so that a stored list stays bounded.

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::HostId;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -50,4 +52,6 @@ pub struct Process {
     pub pid: u32,
     /// In the system's own unit, or 0 where it does not say.
     pub started: u64,
+    #[serde(default)]
+    pub host: HostId,
 }

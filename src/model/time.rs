@@ -5,13 +5,15 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use super::HostId;
+
 pub const SECOND: Duration = Duration::from_secs(1);
 pub const MINUTE: Duration = minutes(1);
 pub const HOUR: Duration = minutes(60);
 pub const DAY: Duration = minutes(24 * 60);
 
 /// How far two processes' readings of the clock may be out of order.
-const CLOCK_SLACK: Duration = Duration::from_secs(2);
+pub const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
 pub const fn minutes(count: u64) -> Duration {
     Duration::from_secs(count * 60)
@@ -52,6 +54,12 @@ impl From<SystemTime> for Timestamp {
     }
 }
 
+impl From<Timestamp> for SystemTime {
+    fn from(time: Timestamp) -> Self {
+        UNIX_EPOCH + Duration::from_millis(time.0)
+    }
+}
+
 impl Add<Duration> for Timestamp {
     type Output = Self;
 
@@ -65,6 +73,28 @@ impl Sub<Duration> for Timestamp {
 
     fn sub(self, length: Duration) -> Self {
         Self(self.0.saturating_sub(whole_millis(length)))
+    }
+}
+
+/// The wall clock beside the time since the machine started, which nobody can set.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClockReading {
+    pub wall: Timestamp,
+    #[serde(with = "as_millis")]
+    pub uptime: Duration,
+    pub host: HostId,
+}
+
+impl ClockReading {
+    /// How far the wall clock has been set back since `earlier`. `None` if it was, but by an unknown amount.
+    pub fn set_back_since(self, earlier: Self) -> Option<Duration> {
+        match self.uptime.checked_sub(earlier.uptime) {
+            Some(passed) if self.host == earlier.host => {
+                let set_back = (earlier.wall + passed).since(self.wall);
+                Some(if set_back > CLOCK_SLACK { set_back } else { Duration::ZERO })
+            }
+            _ => (earlier.wall <= self.wall + CLOCK_SLACK).then_some(Duration::ZERO),
+        }
     }
 }
 

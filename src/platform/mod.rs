@@ -1,34 +1,45 @@
 //! All that differs between operating systems, and all `unsafe` code.
 
+mod host;
 mod launched;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use host::{host_id, host_name, read_clocks};
 pub use launched::{arguments_of, find_by_arguments, variable_of};
 pub use os::{
-    Waker, create_private_dir, private_file, replace, spawn_detached, spawn_in_background, terminal_input_at,
-    terminate, wake,
+    Waker, create_private_dir, outlive_hangups, private_file, replace, spawn_detached, spawn_in_background,
+    terminal_input_at, terminate, wake,
 };
 #[cfg(unix)]
 use unix as os;
 #[cfg(windows)]
 use windows as os;
 
+use std::path::PathBuf;
+
 use crate::model::Process;
 
 pub fn find_process(pid: u32) -> Option<Process> {
-    Some(Process { pid, started: os::start_time(pid)? })
+    Some(Process { pid, started: os::start_time(pid)?, host: host_id() })
 }
 
+/// A process of another host cannot be seen from here, and counts as alive.
 pub fn is_alive(process: &Process) -> bool {
-    find_process(process.pid) == Some(*process)
+    process.host.is_other_than(host_id()) || os::start_time(process.pid) == Some(process.started)
 }
 
-pub fn host_name() -> String {
-    let name = gethostname::gethostname();
-    name.to_string_lossy().split('.').next().unwrap_or_default().into()
+/// Where to start this program again. If its file was replaced, this is the new one.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    // Linux adds this to the name of a file that was removed or replaced, and can still run the old one.
+    match path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from) {
+        Some(new) if new.exists() => Ok(new),
+        Some(_) => Ok("/proc/self/exe".into()),
+        None => Ok(path),
+    }
 }
 
 #[cfg(test)]

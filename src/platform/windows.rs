@@ -77,8 +77,7 @@ pub fn terminal_input_at(_pid: u32) -> Option<SystemTime> {
     None
 }
 
-/// Starts a program outside this process's console, group and, where that is allowed, job. Its output is
-/// discarded.
+/// Starts a program outside this process's console, group and, where that is allowed, job.
 pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> {
     const DETACHED: u32 = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP;
     keep_stdio_from_children();
@@ -88,7 +87,6 @@ pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> 
         command.current_dir(folder);
     }
     command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
-    command.stdout(Stdio::null()).stderr(Stdio::null());
     let outside_job = command.creation_flags(DETACHED | CREATE_BREAKAWAY_FROM_JOB).spawn();
     let child = outside_job.or_else(|_| command.creation_flags(DETACHED).spawn())?;
     match (child.stdin, input) {
@@ -96,6 +94,9 @@ pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> 
         _ => Ok(()),
     }
 }
+
+/// Windows has no such signal.
+pub fn outlive_hangups() {}
 
 /// Windows has no fork, so this waits as `spawn_detached` does.
 pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: impl FnOnce(Error)) {

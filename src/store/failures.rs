@@ -46,15 +46,8 @@ impl Failures {
         self.reports.iter().filter(move |report| !report.recovered && now.since(report.at) < KEPT_FOR)
     }
 
-    /// Notes a failure, and says whether it is final and yet to be announced on another channel.
-    pub fn report(
-        &mut self,
-        key: &str,
-        text: &str,
-        session: &SessionKey,
-        lost: bool,
-        now: Timestamp,
-    ) -> bool {
+    /// Notes a failure. With `lost`, it was final.
+    pub fn report(&mut self, key: &str, text: &str, session: &SessionKey, lost: bool, now: Timestamp) {
         self.reports.retain(|report| now.since(report.at) < KEPT_FOR);
         let mut report = Report::default();
         if let Some(index) = self.reports.iter().position(|earlier| earlier.key == key) {
@@ -68,15 +61,18 @@ impl Failures {
             report.sessions.push((session.clone(), false));
             keep_last(&mut report.sessions, MAX_SESSIONS);
         }
-        let is_news = lost && !report.announced;
         report.key = key.into();
         report.text = text.into();
         report.at = now;
         report.lost |= lost;
-        report.announced |= lost;
         self.reports.push(report);
         keep_last(&mut self.reports, MAX_REPORTS);
-        is_news
+    }
+
+    /// Whether this failure is yet to be announced on another channel. Remembers that it will be.
+    pub fn announce(&mut self, key: &str) -> bool {
+        let report = self.reports.iter_mut().find(|report| report.key == key);
+        report.is_some_and(|report| !std::mem::replace(&mut report.announced, true))
     }
 
     /// Notes a loss that is already over. It is shown once, and nothing counts as failing.
@@ -89,7 +85,8 @@ impl Failures {
         for report in self.reports.iter_mut().filter(|report| report.key == key) {
             report.recovered = true;
         }
-        self.reports.retain(|report| !report.recovered || (report.lost && !report.seen));
+        let is_owed = |report: &Report| !report.seen || report.sessions.iter().any(|(_, shown)| !shown);
+        self.reports.retain(|report| !report.recovered || (report.lost && is_owed(report)));
     }
 
     /// What `session` should show now: its own failures, and with `for_all`, those that nobody has seen.

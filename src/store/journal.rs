@@ -4,15 +4,18 @@
 use std::fs::File;
 use std::io::{Result, Seek, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::locks::{wait_for, was_free};
 use super::{Format, lines, open};
 use crate::platform;
 
 /// Cutting a file costs as much as the rest of a hook, so it is done seldom.
 const COMPACT_ABOVE_BYTES: u64 = 128 * 1024;
+const WRITE_ENDS_WITHIN: Duration = Duration::from_millis(50);
 
 pub(super) struct JournalFile {
     pub path: PathBuf,
@@ -30,23 +33,25 @@ pub(super) struct LockedJournal {
 impl JournalFile {
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         let file = File::open(&self.path).ok()?;
-        file.lock_shared().ok()?;
+        // The lock only guards against the rare cut of the file, so a writer that keeps it is not waited for.
+        let _ = wait_for(WRITE_ENDS_WITHIN, || was_free(file.try_lock_shared()));
         self.latest(&file).map(|(value, _)| value)
     }
 
     /// Creates the file if there is none, and gives its value if it has one.
-    pub fn lock<T: DeserializeOwned>(&self) -> Result<(LockedJournal, Option<T>)> {
+    pub fn lock<T: DeserializeOwned>(&self, patience: Duration) -> Result<(LockedJournal, Option<T>)> {
         let file = open(&self.path, platform::private_file().read(true).write(true).create(true))?;
-        file.lock()?;
+        wait_for(patience, || was_free(file.try_lock()))?;
         let (value, line) = self.latest(&file).unzip();
         Ok((LockedJournal { file, format: self.format, line: line.unwrap_or_default() }, value))
     }
 
     pub fn edit<T: Default + Serialize + DeserializeOwned, R>(
         &self,
+        patience: Duration,
         change: impl FnOnce(&mut T) -> R,
     ) -> Result<R> {
-        let (journal, value) = self.lock()?;
+        let (journal, value) = self.lock(patience)?;
         let mut value = value.unwrap_or_default();
         let result = change(&mut value);
         journal.save(&value)?;
@@ -87,7 +92,7 @@ mod tests {
         let (before, after) = (journal.format.encode(&1).unwrap(), journal.format.encode(&22).unwrap());
         for cut in 0..after.len() - 1 {
             std::fs::write(&journal.path, [&before, &after[..cut]].concat()).unwrap();
-            journal.edit(|value: &mut u32| *value += 2).unwrap();
+            journal.edit(Duration::MAX, |value: &mut u32| *value += 2).unwrap();
             assert_eq!(journal.read(), Some(3), "cut at {cut}");
         }
     }
@@ -97,7 +102,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let journal = JournalFile { path: folder.path().join("value.jsonl"), format: Format(1) };
         for number in 0..500 {
-            journal.edit(|value: &mut Vec<u32>| value.push(number)).unwrap();
+            journal.edit(Duration::MAX, |value: &mut Vec<u32>| value.push(number)).unwrap();
         }
         assert_eq!(journal.read(), Some((0..500).collect::<Vec<u32>>()));
         assert!(journal.path.metadata().unwrap().len() < COMPACT_ABOVE_BYTES + 8192);

@@ -2,6 +2,7 @@
 //! Nothing is synced to disk, since the hook cannot wait for that.
 
 mod failures;
+mod heartbeat;
 mod history;
 mod journal;
 mod lines;
@@ -13,18 +14,20 @@ mod sweep;
 mod upgrade;
 
 use std::fs::{File, OpenOptions};
-use std::io::{ErrorKind, Result};
+use std::io::{ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use failures::{Failures, Report};
 use hookhail_config::Approvals;
 use journal::JournalFile;
 pub use mute::Mute;
+pub use outbox::JobError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use sessions::SessionLock;
 
-use crate::model::Timestamp;
+use crate::model::{ContextId, Timestamp};
 use crate::platform;
 
 /// The format of the files at the top of the folder: history, approvals and other single values.
@@ -60,14 +63,20 @@ impl Format {
 #[derive(Clone, Debug)]
 pub struct Store {
     pub dir: PathBuf,
+    /// How long an edit waits for another process's lock. That process may have been stopped.
+    patience: Duration,
 }
 
 impl Store {
     /// Takes over whatever an earlier release has left in `dir`.
     pub fn open(dir: impl Into<PathBuf>) -> Self {
-        let store = Self { dir: dir.into() };
+        let store = Self { dir: dir.into(), patience: Duration::from_secs(3) };
         store.upgrade();
         store
+    }
+
+    pub fn with_patience(&self, patience: Duration) -> Self {
+        Self { dir: self.dir.clone(), patience }
     }
 
     fn live_dir(&self, name: &str) -> PathBuf {
@@ -107,7 +116,15 @@ impl Store {
         name: &str,
         change: impl FnOnce(&mut T) -> R,
     ) -> Result<R> {
-        self.value_file(name).edit(change)
+        self.value_file(name).edit(self.patience, change)
+    }
+
+    /// Tries what an alert needs of the folder: to write real bytes, and to take the courier's lock.
+    pub fn check(&self, context: &ContextId) -> Result<()> {
+        let outbox = self.live_dir("outbox");
+        platform::create_private_dir(&outbox)?;
+        tempfile::tempfile_in(outbox)?.write_all(&[b' '; 8192])?;
+        self.has_courier(context).map(drop)
     }
 
     /// What to tell the user when the folder cannot be written.
@@ -141,6 +158,6 @@ fn modified_at(path: &Path) -> Option<Timestamp> {
 }
 
 /// Sets a file's time to now, so that it marks when something was last done.
-fn touch(path: &Path) -> Result<()> {
-    std::io::Write::write_all(&mut open(path, platform::private_file().write(true).create(true))?, b"\n")
+fn touch(path: &Path, now: Timestamp) -> Result<()> {
+    open(path, platform::private_file().write(true).create(true))?.set_modified(now.into())
 }

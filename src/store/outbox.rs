@@ -1,15 +1,27 @@
 //! The outbox: one file for each alert, with its deliveries. It is the only place that holds secrets.
 //! A file appears and changes by rename. The hook only adds files, and only their courier changes them.
 
-use std::io::{Error, ErrorKind, Result, Write};
+use std::io::{Error, Result, Write};
 use std::path::{Path, PathBuf};
 
-use super::{LIVE, Store, files_in, open};
+use serde::de::IgnoredAny;
+
+use super::{LIVE, Store, Versioned, files_in, open};
 use crate::model::{AlertId, ContextId, Job, JobName, SessionKey};
 use crate::platform;
 
 /// The extension of a job's file while it is being written.
 pub(super) const DRAFT: &str = "draft";
+
+#[derive(Debug)]
+pub enum JobError {
+    /// Another try may succeed.
+    Unreadable(Error),
+    /// It is whole, but another version of hookhail wrote it.
+    Unknown,
+    /// A power cut can leave a file empty or cut off, since nothing is synced.
+    Damaged,
+}
 
 pub(super) fn parse_name(path: &Path) -> Option<JobName> {
     let parts: Vec<_> = path.file_name()?.to_str()?.split('.').collect();
@@ -30,9 +42,14 @@ impl Store {
         files_in(&self.live_dir("outbox")).filter_map(|path| parse_name(&path))
     }
 
-    /// `InvalidData` means that the file is damaged.
-    pub fn job(&self, name: &JobName) -> Result<Job> {
-        LIVE.decode(&std::fs::read(self.job_path(name))?).ok_or_else(|| Error::from(ErrorKind::InvalidData))
+    pub fn job(&self, name: &JobName) -> std::result::Result<Job, JobError> {
+        let bytes = std::fs::read(self.job_path(name)).map_err(JobError::Unreadable)?;
+        let is_usable = |job: &Job| job.deliveries.iter().all(|delivery| delivery.target.spec().is_some());
+        match LIVE.decode(&bytes).filter(is_usable) {
+            Some(job) => Ok(job),
+            None if serde_json::from_slice::<Versioned<IgnoredAny>>(&bytes).is_ok() => Err(JobError::Unknown),
+            None => Err(JobError::Damaged),
+        }
     }
 
     /// Each job that can be read and whose name is wanted.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::journal::{JournalFile, LockedJournal};
 use super::{LIVE, Store, files_in, open};
-use crate::model::time::DAY;
+use crate::model::time::CLOCK_SLACK;
 use crate::model::{Session, SessionKey, Timestamp};
 use crate::platform;
 
@@ -36,7 +36,7 @@ impl Store {
 
     /// Also gives the session, unless it is new.
     pub fn lock_session(&self, key: &SessionKey) -> Result<(SessionLock, Option<Session>)> {
-        let (journal, session) = self.session_file(key).lock()?;
+        let (journal, session) = self.session_file(key).lock(self.patience)?;
         Ok((SessionLock(journal), session))
     }
 
@@ -44,7 +44,7 @@ impl Store {
     pub fn save_session(&self, lock: SessionLock, session: &mut Session) -> Result<()> {
         let finished = session.take_finished_waits();
         if let Some(at) = session.take_sign_of_life() {
-            self.note_sign_of_life(at);
+            self.note_sign_of_life(at, at.max(session.updated_at));
         }
         lock.0.save(session)?;
         for waited in &finished {
@@ -55,14 +55,22 @@ impl Store {
 
     /// Changes a session that exists. The result stands even if it cannot be stored.
     pub fn edit_session<R>(&self, key: &SessionKey, change: impl FnOnce(&mut Session) -> R) -> Option<R> {
+        self.try_edit_session(key, change).ok()?
+    }
+
+    /// The same, but a session that cannot be locked is an error.
+    pub fn try_edit_session<R>(
+        &self,
+        key: &SessionKey,
+        change: impl FnOnce(&mut Session) -> R,
+    ) -> Result<Option<R>> {
         if !self.session_path(key).exists() {
-            return None;
+            return Ok(None);
         }
-        let (lock, session) = self.lock_session(key).ok()?;
-        let mut session = session?;
+        let (lock, Some(mut session)) = self.lock_session(key)? else { return Ok(None) };
         let result = change(&mut session);
         let _ = self.save_session(lock, &mut session);
-        Some(result)
+        Ok(Some(result))
     }
 
     /// The last human prompt or answer in any session.
@@ -71,9 +79,10 @@ impl Store {
         text.trim().parse().ok().map(Timestamp::from_millis)
     }
 
-    fn note_sign_of_life(&self, at: Timestamp) {
+    fn note_sign_of_life(&self, at: Timestamp, now: Timestamp) {
         // An approval that is learnt of only when its command ends can be older than the latest sign.
-        if self.sign_of_life().is_some_and(|latest| at <= latest && latest <= at + DAY) {
+        // A sign in the future is from before the clock was set back.
+        if self.sign_of_life().is_some_and(|latest| at <= latest && latest <= now + CLOCK_SLACK) {
             return;
         }
         if let Ok(mut file) =

@@ -19,7 +19,7 @@ impl Store {
 
     pub fn sweep(&self, is_live: impl Fn(Session) -> bool, now: Timestamp) {
         // A folder that the user has removed must not come back.
-        if !self.dir.exists() || touch(&self.dir.join("swept")).is_err() {
+        if !self.dir.exists() || touch(&self.dir.join("swept"), now).is_err() {
             return;
         }
         let is_older = |path: &Path, age| modified_at(path).is_some_and(|at| now.since(at) > age);

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::journal::JournalFile;
-use super::locks::{lock_file, try_lock};
+use super::locks::{lock_file, try_lock, wait_for, was_free};
 use super::outbox::parse_name;
 use super::{Format, Store, files_in, modified_at, touch};
 use crate::model::time::{MINUTE, SECOND};
@@ -34,12 +34,12 @@ impl Store {
         }
         // Other hooks wait here, so that none starts a session afresh that is about to arrive.
         let Ok(lock) = lock_file(&self.lock_path("upgrade")) else { return };
-        if lock.lock().is_err() || !is_needed() {
+        if wait_for(self.patience, || was_free(lock.try_lock())).is_err() || !is_needed() {
             return;
         }
         self.take_over();
         if is_needed() {
-            let _ = touch(&last_try);
+            let _ = touch(&last_try, clock::now());
         } else {
             let _ = std::fs::remove_dir_all(self.dir.join("locks"));
         }

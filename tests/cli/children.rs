@@ -41,23 +41,40 @@ fn a_command_gets_the_same_variables_from_a_hook_as_from_test_send() {
     assert!(!from_hook.iter().any(|line| line.starts_with("GITHUB_TOKEN") || line.starts_with("ANTHROPIC")));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn a_courier_that_cannot_start_is_reported_and_its_alert_is_kept() {
-    let server = Server::accepting();
-    let sandbox = Sandbox::with_phone(&server, "grace = '0s'");
-    let claude = sandbox.claude("one");
+fn a_courier_starts_although_the_hooks_binary_has_been_removed_or_replaced() {
+    for replacement in [None, Some(BINARY)] {
+        let server = Server::accepting();
+        let sandbox = Sandbox::with_phone(&server, "grace = '0s'");
+        let claude = sandbox.claude("one");
+        fail_during_upgrade(&sandbox, &claude, replacement);
+        sandbox.wait_for_outcomes("phone", &["delivered"]);
+    }
+}
+
+/// Runs a hook whose binary goes while it runs, and is replaced by a copy of `replacement`.
+fn fail_during_upgrade(sandbox: &Sandbox, claude: &Claude, replacement: Option<&str>) {
     let copy = sandbox.home.join("hookhail");
-    assert!(Command::new("cp").arg(BINARY).arg(&copy).status().unwrap().success());
+    let install = |from| assert!(Command::new("cp").arg(from).arg(&copy).status().unwrap().success());
+    install(BINARY);
     let usual = claude.command();
     let mut hook = Command::new(&copy);
     hook.arg("hook").current_dir(&sandbox.project).env_clear();
     hook.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let mut hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-
-    // As in an upgrade, the binary goes while the hook runs.
     std::fs::remove_file(&copy).unwrap();
+    replacement.into_iter().for_each(install);
     hook.stdin.take().unwrap().write_all(&claude.own(&payload("StopFailure-500"))).unwrap();
     assert_eq!(Ran::of(hook).code, 0);
+}
+
+#[test]
+fn a_courier_that_cannot_start_is_reported_and_its_alert_is_kept() {
+    let server = Server::accepting();
+    let sandbox = Sandbox::with_phone(&server, "grace = '0s'");
+    let claude = sandbox.claude("one");
+    fail_during_upgrade(&sandbox, &claude, Some("/dev/null"));
 
     let failures = sandbox.state_dir().join("failures.jsonl");
     wait_until("the report", || {

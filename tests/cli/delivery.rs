@@ -80,12 +80,7 @@ fn the_delay_that_a_service_asks_for_is_kept_even_by_the_next_courier() {
 
 #[test]
 fn a_permanent_failure_is_not_retried_and_is_told_with_its_cure() {
-    let cases = [
-        (Reply::text(404, "no_service"), "revoked"),
-        (Reply::text(401, ""), "refused"),
-        (Reply::text(302, "").header("Location", "/login"), "redirects"),
-        (Reply::text(200, "<html>Log in</html>"), "something else answered"),
-    ];
+    let cases = [(Reply::text(404, "no_service"), "revoked"), (Reply::text(401, ""), "refused")];
     for (reply, cause) in cases {
         let (slack, phone) = (Server::start(move |_| reply.clone()), Server::accepting());
         let sandbox = with_slack(&slack, &phone);

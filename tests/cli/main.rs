@@ -8,6 +8,8 @@ mod answers;
 mod children;
 mod commands;
 mod config;
+#[cfg(target_os = "linux")]
+mod couriers;
 mod defaults;
 mod delivery;
 mod env_file;

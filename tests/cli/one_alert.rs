@@ -90,7 +90,7 @@ fn a_lost_terminal_is_a_failure_and_a_deliberate_exit_is_nothing() {
 }
 
 #[test]
-fn a_killed_session_leaves_the_status_gets_no_reminder_and_keeps_no_courier() {
+fn a_killed_session_leaves_the_status_and_its_alert_is_withdrawn_with_no_reminder() {
     let server = Server::accepting();
     let sandbox = Sandbox::with_phone(&server, "[[route]]\non = '*'\nremind = '1h'");
     let claude = sandbox.claude("one");
@@ -99,10 +99,8 @@ fn a_killed_session_leaves_the_status_gets_no_reminder_and_keeps_no_courier() {
     assert_eq!(sandbox.run(&["status", "--json"]).json()["sessions"][0]["state"], "waiting");
     drop(claude);
     sandbox.settle();
-    assert_eq!(
-        (sandbox.run(&["status", "--json"]).json()["sessions"].clone(), server.requests().len()),
-        (json!([]), 1)
-    );
+    assert_eq!(sandbox.run(&["status", "--json"]).json()["sessions"], json!([]));
+    assert_eq!((sandbox.outcomes("phone"), server.requests().len()), (vec!["withdrawn".to_owned()], 2));
 }
 
 #[test]

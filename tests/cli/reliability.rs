@@ -212,11 +212,56 @@ fn cut_off_or_garbled_state_files_stop_nothing() {
         }
         sandbox.user_config(&format!("grace = '0s'\n{}", server.ntfy_table("phone")));
         assert!([["status"], ["log"], ["stats"]].iter().all(|args| sandbox.run(args).code == 0));
-        claude.fire("Stop-plain");
+        let said = claude.fire("Stop-plain").message();
         sandbox.settle();
         assert_eq!(server.titles(), ["Done · shop (main)"]);
-        assert!(claude.fire("UserPromptSubmit").message().contains("was damaged"));
+        assert!((said + &claude.fire("UserPromptSubmit").message()).contains("was damaged"));
     }
+}
+
+/// A limit on file size makes writes fail part-way, as a full disk does, and needs no privileges.
+fn fill_disk(command: &mut std::process::Command) {
+    let limit = || {
+        // SAFETY: both calls are async-signal-safe.
+        unsafe {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 100, rlim_max: 100 });
+        }
+        Ok(())
+    };
+    // SAFETY: see the closure.
+    unsafe { command.pre_exec(limit) };
+}
+
+#[test]
+fn on_a_full_disk_commands_still_fail_when_they_should() {
+    for (reply, code) in [(Reply::text(404, "no_service"), 1), (Reply::text(200, "ok"), 0)] {
+        let server = Server::start(move |_| reply.clone());
+        let sandbox = with_slack(&server);
+        let run = |args| {
+            let mut command = sandbox.command(args);
+            fill_disk(&mut command);
+            Ran::of(command.spawn().unwrap())
+        };
+        let sent = run(&["send", "hello"]);
+        assert_eq!((sent.code, sent.all().contains("revoked")), (code, code == 1), "{}", sent.all());
+        assert!(run(&["doctor"]).all().contains("cannot be written"));
+    }
+}
+
+#[test]
+fn on_a_full_disk_and_offline_the_couriers_stay_few_and_the_latest_alerts_arrive() {
+    let (address, sandbox) = (unused_address(), Sandbox::new());
+    sandbox.user_env(format!("SLACK_WEBHOOK_URL=http://{address}/services/x"));
+    let claude = sandbox.claude("one");
+    for number in 0..40 {
+        let mut hook = claude.command();
+        fill_disk(&mut hook);
+        Ran::of(feed(hook, &claude.own(&asking(&format!("m{number}x")))));
+    }
+    wait_until("the oldest couriers to leave", || sandbox.couriers().len() <= 16);
+    let server = Server::start_at(address, accept);
+    wait_until("the last alert", || server.requests().iter().flat_map(marks).any(|mark| mark == "m39x"));
 }
 
 #[test]
@@ -226,17 +271,7 @@ fn on_a_full_disk_the_alert_still_goes_and_the_cause_is_told() {
     let claude = sandbox.claude("one");
     claude.fire("UserPromptSubmit");
     let mut hook = claude.command();
-    // A limit on file size makes writes fail part-way, as a full disk does, and needs no privileges.
-    let fill_disk = || {
-        // SAFETY: both calls are async-signal-safe.
-        unsafe {
-            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 100, rlim_max: 100 });
-        }
-        Ok(())
-    };
-    // SAFETY: see the closure.
-    unsafe { hook.pre_exec(fill_disk) };
+    fill_disk(&mut hook);
     assert!(Ran::of(feed(hook, &claude.own(&payload("Stop-plain")))).message().contains("cannot write to"));
     server.wait_for_requests(1);
     sandbox.settle();

@@ -221,7 +221,7 @@ fn a_timed_mute_ends_by_itself_with_one_list() {
     let mut simulation = Simulation::new("");
     simulation
         .state
-        .edit_mute(|mute| {
+        .edit_mute(hookhail::model::Timestamp::from_millis(START), |mute| {
             mute.spans.push((None, Some(hookhail::model::Timestamp::from_millis(START + HOUR))))
         })
         .unwrap();

@@ -134,7 +134,7 @@ fn no_unanswered_wait_lacks_an_alert_and_no_wait_has_two() {
         for (at, session, moment) in moments {
             simulation.run_to(at);
             match moment {
-                Moment::Event(payload) => simulation.event(&session, &payload),
+                Moment::Event(payload) => drop(simulation.event(&session, &payload)),
                 Moment::Status(status) => simulation.status(&session, status),
             }
         }

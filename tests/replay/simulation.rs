@@ -30,6 +30,8 @@ pub struct Sent {
     pub at: Millis,
     pub alert: Alert,
     pub withdrawn_at: Option<Millis>,
+    /// Its courier lived to hear of the success.
+    pub was_recorded: bool,
 }
 
 pub struct Simulation {
@@ -42,6 +44,14 @@ pub struct Simulation {
     /// How the phone's server fails, while it does.
     pub fault: Option<Failure>,
     pub attempts: usize,
+    /// The next alert arrives, but its courier is killed before it hears so.
+    pub dies_in_flight: bool,
+    restarts: usize,
+}
+
+fn new_dispatcher(state: &Store) -> Dispatcher {
+    let context = context_of(&Environment::fixed("/", &[("DISPLAY", ":0")]));
+    Dispatcher::new(state.clone(), context.id, || TimeZone::posix(BERLIN).unwrap())
 }
 
 impl Simulation {
@@ -53,17 +63,17 @@ impl Simulation {
             "[channels.phone]\ntype = 'ntfy'\nserver = 'http://127.0.0.1:9'\ntopic = 'simulated-topic'";
         std::fs::write(folder.join("config.toml"), format!("{config}\n{phone}")).unwrap();
         let state = Store::open(home.path().join(".local/state/hookhail"));
-        let context = context_of(&Environment::fixed(home.path(), &[("DISPLAY", ":0")]));
-        let dispatcher = Dispatcher::new(state.clone(), context.id, || TimeZone::posix(BERLIN).unwrap());
         Self {
+            dispatcher: new_dispatcher(&state),
             home,
-            dispatcher,
             state,
             now: START,
             attended: true,
             sent: Vec::new(),
             fault: None,
             attempts: 0,
+            dies_in_flight: false,
+            restarts: 0,
         }
     }
 
@@ -72,7 +82,7 @@ impl Simulation {
         self.home.path().join(session)
     }
 
-    pub fn event(&mut self, session: &str, payload: &Value) {
+    pub fn event(&mut self, session: &str, payload: &Value) -> Reply {
         let (home, claude_dir) = (self.home.path().to_str().unwrap(), self.claude_dir(session));
         let env = Environment::fixed(
             home,
@@ -88,7 +98,7 @@ impl Simulation {
         );
         let mut payload = payload.clone();
         payload["session_id"] = session.into();
-        self.hook(&payload, &env);
+        self.hook(&payload, &env)
     }
 
     /// Gives what the hook would say.
@@ -99,6 +109,17 @@ impl Simulation {
         self.dispatcher.collect(self.time());
         self.step();
         response.map(|response| response.reply).unwrap_or_default()
+    }
+
+    /// Kills the courier, and starts another.
+    pub fn restart(&mut self) {
+        self.dispatcher = new_dispatcher(&self.state);
+        self.restarts += 1;
+        self.rescan();
+    }
+
+    pub fn rescan(&mut self) {
+        self.dispatcher.collect(self.time());
     }
 
     pub fn time(&self) -> Timestamp {
@@ -154,12 +175,19 @@ impl Simulation {
                         at,
                         alert: request.alert.clone(),
                         withdrawn_at: None,
+                        was_recorded: true,
                     });
                 }
                 (None, Action::Withdraw { receipt, .. }) => {
                     let sent = &mut self.sent[receipt.message.parse::<usize>().unwrap()];
-                    assert_eq!(sent.withdrawn_at.replace(at), None, "withdrawn twice");
+                    let is_again = sent.withdrawn_at.replace(at).is_some();
+                    assert!(!is_again || self.restarts > 0, "withdrawn twice");
                 }
+            }
+            if self.dies_in_flight && fault.is_none() && matches!(request.action, Action::Send) {
+                self.dies_in_flight = false;
+                self.sent.last_mut().unwrap().was_recorded = false;
+                return self.restart();
             }
             let receipt = Receipt::of(self.sent.len().saturating_sub(1).to_string());
             self.dispatcher.finish(

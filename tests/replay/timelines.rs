@@ -116,7 +116,7 @@ fn replay(name: &str, config: &str, hooks: Hooks, has_status_file: bool) -> Simu
     for (at, moment) in moments {
         simulation.run_to(at);
         match moment {
-            Moment::Event(event) => simulation.event(event["session_id"].as_str().unwrap(), &event),
+            Moment::Event(event) => drop(simulation.event(event["session_id"].as_str().unwrap(), &event)),
             Moment::Status(status) => simulation.status(&session, status),
         }
     }

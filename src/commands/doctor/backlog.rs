@@ -5,24 +5,26 @@ use jiff::tz::TimeZone;
 
 use super::findings::{Findings, Level};
 use crate::actions::overview::pending;
-use crate::alerts::context_of;
-use crate::model::time::{MINUTE, format_length};
+use crate::alerts::{context_of, resume_all, stalled_warning};
+use crate::clock;
+use crate::model::time::format_length;
 use crate::model::{DestinationId, Outcome, Timestamp};
 use crate::store::Store;
-use crate::{clock, platform};
 
 pub fn check(store: &Store, channels: &Channels, env: &Environment, now: Timestamp, findings: &mut Findings) {
     let folder = store.dir.display();
-    match platform::create_private_dir(&store.dir).and_then(|()| tempfile::tempfile_in(&store.dir)) {
-        Ok(_) => findings.ok(format!("{folder} can be written")),
+    let context = context_of(env);
+    match store.check(&context.id) {
+        Ok(()) => findings.ok(format!("{folder} can be written")),
         Err(error) => findings.problem(
-            format!("{folder} cannot be written ({})", error.kind()),
+            format!("{folder} cannot be written or locked ({})", error.kind()),
             "Make room or correct its permissions, or set XDG_STATE_HOME",
         ),
     }
 
     let project = channels.config.places.project.identity();
-    for (_, until) in store.mute().active(now).filter(|(muted, _)| muted.is_none_or(|muted| muted == project))
+    for (_, until) in
+        store.mute(now).active(now).filter(|(muted, _)| muted.is_none_or(|muted| muted == project))
     {
         let end =
             until.map(|until| format!(" until {}", clock::time_of_day(until, now, &TimeZone::system())));
@@ -41,14 +43,11 @@ pub fn check(store: &Store, channels: &Channels, env: &Environment, now: Timesta
         let text = format!("alerts for {} are being retried: {}", one.channel, one.reason);
         findings.problem(text, "They go out once it works again. `hookhail log` shows each");
     }
-    let has_courier = store.job_names().any(|name| store.has_courier(&name.context).unwrap_or(false));
-    if !has_courier
-        && pending.iter().any(|one| one.state == Outcome::Queued && one.since.is_older_than(MINUTE, now))
-    {
-        findings.problem("alerts wait, and no courier runs", "Claude Code's next event starts one");
+    if let Some((cause, cure)) = stalled_warning(store, now) {
+        findings.problem(cause, cure);
     }
+    resume_all(store, None);
 
-    let context = context_of(env);
     for report in store.failures().failing(now) {
         let mut ready = channels.slots.iter().filter_map(|slot| slot.ready());
         let here = ready.find(|channel| context.failure_key(&DestinationId::of(channel)) == report.key);

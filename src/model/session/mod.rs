@@ -11,6 +11,7 @@ mod turns;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,6 +31,7 @@ use super::{
 const SAME_MOMENT: Duration = SECOND;
 const MAX_OPEN_WAITS: usize = 64;
 const MAX_CLOSED_WAITS: usize = 6;
+const MAX_FORGOTTEN_RUNS: usize = 32;
 const MAX_RECENT_EVENTS: usize = 16;
 const MAX_MESSAGES: usize = 64;
 /// How long a session whose process is not known counts as live after its last event.
@@ -56,8 +58,8 @@ pub struct Session {
     /// The hook is registered for prompts, so a new turn cannot begin unheard.
     pub hears_prompts: bool,
     pub waits: Vec<Wait>,
-    /// The newest wait that was closed and then dropped from `waits`.
-    forgotten_up_to: WaitId,
+    /// How the waits that were dropped from `waits` had closed. An alert can outlast its wait by hours.
+    forgotten: Vec<(RangeInclusive<WaitId>, ClosedBy)>,
     /// The digests and times of the last events, to know a duplicate.
     recent: Vec<(u64, Timestamp)>,
     /// Fingerprints of the messages that this session has shown.
@@ -126,10 +128,11 @@ impl Session {
     }
 
     pub fn state_of(&self, id: WaitId) -> WaitState<'_> {
-        let was_forgotten = self.created_at.as_millis() <= id.0 && id <= self.forgotten_up_to;
-        match self.wait(id) {
-            Some(wait) => wait.closed.map_or(WaitState::Open(wait), WaitState::Closed),
-            None if was_forgotten => WaitState::Closed(ClosedBy::Answered.at(self.updated_at)),
+        if let Some(wait) = self.wait(id) {
+            return wait.closed.map_or(WaitState::Open(wait), WaitState::Closed);
+        }
+        match self.forgotten.iter().rfind(|(ids, _)| ids.contains(&id)) {
+            Some((_, by)) => WaitState::Closed(by.at(self.updated_at)),
             None => WaitState::Unknown,
         }
     }
@@ -162,10 +165,26 @@ impl Session {
         }
         while self.waits.iter().filter(|wait| !wait.is_open()).count() > MAX_CLOSED_WAITS {
             let Some(oldest) = self.waits.iter().position(|wait| !wait.is_open()) else { break };
-            self.forgotten_up_to = self.forgotten_up_to.max(self.waits.remove(oldest).id);
+            self.forget(oldest);
         }
-        keep_last(&mut self.waits, MAX_OPEN_WAITS + MAX_CLOSED_WAITS);
+        // Reports of other sessions can pile up, and must not push out a request of this one's.
+        while self.open_waits().count() > MAX_OPEN_WAITS {
+            let least =
+                self.open_waits().min_by_key(|wait| (wait.pending_call().is_some(), wait.notice.urgency));
+            let id = least.map(|wait| wait.id);
+            self.waits.retain(|wait| Some(wait.id) != id);
+        }
         finished
+    }
+
+    /// Drops a closed wait. A run of waits that closed in the same way takes the room of one.
+    fn forget(&mut self, index: usize) {
+        let Wait { id, closed: Some(closed), .. } = self.waits.remove(index) else { return };
+        match self.forgotten.last_mut() {
+            Some((ids, by)) if *by == closed.by && *ids.end() < id => *ids = *ids.start()..=id,
+            _ => self.forgotten.push((id..=id, closed.by)),
+        }
+        keep_last(&mut self.forgotten, MAX_FORGOTTEN_RUNS);
     }
 
     /// Whether this payload was just heard, as when the hook is registered twice. Remembers it if not.

@@ -7,7 +7,7 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
-/// Starts a detached program, and returns once it is loaded and has taken `input`. Its output is discarded.
+/// Starts a detached program, and returns once it is loaded and has taken `input`.
 pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> {
     let leave_process_tree = || {
         // SAFETY: these calls are async-signal-safe, which is all that `pre_exec` asks.
@@ -56,11 +56,19 @@ pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: i
     }
 }
 
+/// Makes SIGHUP do nothing, which a logout sends to all of the user's processes.
+pub fn outlive_hangups() {
+    // Children would inherit an ignored signal, but they do not inherit a handler.
+    extern "C" fn do_nothing(_signal: libc::c_int) {}
+    // SAFETY: the handler does nothing, so it may run at any moment.
+    unsafe { libc::signal(libc::SIGHUP, do_nothing as *const () as libc::sighandler_t) };
+}
+
 fn spawn(mut command: Command, has_input: bool) -> Result<Child> {
     close_inherited_files_on_exec();
     command.stdin(if has_input { Stdio::piped() } else { Stdio::null() });
     // Any other working directory could keep a worktree or a disk from being removed.
-    command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/").spawn()
+    command.current_dir("/").spawn()
 }
 
 fn write_input(child: &mut Child, input: Option<&[u8]>) -> Result<()> {

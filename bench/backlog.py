@@ -39,8 +39,8 @@ def start_with_backlog(desk: Desk, url: str, count: int) -> subprocess.Popen[byt
     job, session = json.loads(path.read_text()), session_path.read_text()
     desk.cool_down()
     desk.run([desk.binary, "unmute"])
-    (delivery,) = job["value"]["deliveries"]
-    delivery |= {"hold": None, "kept_by": None}
+    (delivery,) = [one for one in job["value"]["deliveries"] if one["target"]["channel"] == "webhook"]
+    job["value"]["deliveries"] = [delivery | {"hold": None, "kept_by": None}]
     context, session_id, time_part = (
         path.name.split(".")[0],
         job["value"]["session_id"],

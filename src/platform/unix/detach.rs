@@ -32,20 +32,23 @@ pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> 
 /// Starts a detached program without waiting for it to load, which would add a third to a hook's time.
 ///
 /// The work is done in a fork, which calls `on_failure` if the program cannot be started and then exits.
-/// What `on_failure` prints is lost, so it must store its report. The caller must have only one thread
-/// and hold no file lock, and should exit soon, because it never collects the fork.
+/// What `on_failure` or the caller prints from now on is lost. The caller must have only one thread and
+/// hold no file lock, and should exit soon, because it never collects the fork.
 pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: impl FnOnce(Error)) {
     #[cfg(target_os = "linux")]
     debug_assert!(std::fs::read_dir("/proc/self/task").map_or(1, Iterator::count) == 1);
+    // Before the fork, so that the caller's reader need not wait until the fork has had its turn.
+    if let Err(error) = release_stdio() {
+        return on_failure(error);
+    }
     // SAFETY: with only one thread, no lock in memory can be held, so the fork may run any code.
     match unsafe { libc::fork() } {
         -1 => on_failure(Error::last_os_error()),
         0 => {
             // SAFETY: it takes no arguments, and cannot fail in a new process.
             unsafe { libc::setsid() };
-            let started = release_stdio()
-                .and_then(|()| spawn(command, input.is_some()))
-                .and_then(|mut child| write_input(&mut child, input));
+            let started =
+                spawn(command, input.is_some()).and_then(|mut child| write_input(&mut child, input));
             if let Err(error) = started {
                 on_failure(error);
             }

@@ -8,6 +8,8 @@ use jiff::tz::TimeZone;
 use crate::model::Timestamp;
 
 const POLL_EVERY: Duration = Duration::from_millis(3);
+/// A zone's name and its POSIX rule on each line.
+const ZONE_RULES: &str = include_str!(concat!(env!("OUT_DIR"), "/zone-rules.txt"));
 
 pub fn now() -> Timestamp {
     SystemTime::now().into()
@@ -19,6 +21,22 @@ pub fn wait_until(patience: Duration, mut is_over: impl FnMut() -> bool) {
     while !is_over() && start.elapsed() < patience {
         std::thread::sleep(POLL_EVERY);
     }
+}
+
+/// The user's time zone, or UTC if it cannot be known.
+pub fn zone() -> TimeZone {
+    known_zone().unwrap_or(TimeZone::UTC)
+}
+
+/// The system's zone. With no tzdata, as in many containers, the one that `TZ` names by its built-in rule.
+pub fn known_zone() -> Option<TimeZone> {
+    if let Ok(zone) = TimeZone::try_system() {
+        return Some(zone);
+    }
+    let wanted = std::env::var("TZ").ok()?;
+    let mut rules = ZONE_RULES.lines().filter_map(|line| line.split_once(' '));
+    let (_, rule) = rules.find(|(name, _)| name.eq_ignore_ascii_case(wanted.trim_start_matches(':')))?;
+    TimeZone::posix(rule).ok()
 }
 
 pub fn local(time: Timestamp, zone: &TimeZone) -> DateTime {

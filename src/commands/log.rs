@@ -36,7 +36,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     } else if stories.is_empty() {
         ui::say("No events yet. `hookhail doctor` checks that the hooks are registered.");
     } else {
-        let (now, zone) = (clock::now(), TimeZone::system());
+        let (now, zone) = (clock::now(), clock::zone());
         stories.iter().for_each(|story| story.print(now, &zone));
     }
     Ok(true)

@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result};
 use hookhail_config::{Environment, Places, Span};
-use jiff::tz::TimeZone;
 
 use crate::store::Store;
 use crate::{alerts, clock, ui};
@@ -39,7 +38,7 @@ pub fn mute(args: Args, env: &Environment) -> Result<bool> {
         "all projects".into()
     };
     let until =
-        until.map_or("`hookhail unmute`".into(), |until| clock::time_of_day(until, now, &TimeZone::system()));
+        until.map_or("`hookhail unmute`".into(), |until| clock::time_of_day(until, now, &clock::zone()));
     ui::say(format!("Muted {what} until {until}. One alert will then list what happened."));
     Ok(true)
 }

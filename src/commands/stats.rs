@@ -59,7 +59,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let places = Places::find(env);
     let waits = Store::open(&places.state_dir).waits();
     let waits = waits.filter(|waited| !args.project || waited.project_dir == places.project.identity());
-    let report = Report::of(waits, args.days.into(), clock::now(), &TimeZone::system());
+    let report = Report::of(waits, args.days.into(), clock::now(), &clock::zone());
     if args.json {
         ui::json(&report)?;
     } else if report.total.waits == 0 {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hookhail_channels::{Http, Receipt};
-use jiff::tz::TimeZone;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, spawn_blocking};
 
@@ -37,7 +36,7 @@ pub fn run(args: &[OsString]) -> u8 {
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return 1 };
     let store = Store::open(dir);
     let context = ContextId(context.to_string_lossy().into());
-    let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), TimeZone::system);
+    let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), clock::zone);
     if context.0 == FROM_STDIN {
         let Ok(job) = serde_json::from_reader::<_, Job>(std::io::stdin().lock()) else { return 1 };
         dispatcher.adopt(job.name(), job);

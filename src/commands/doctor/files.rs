@@ -6,6 +6,7 @@ use hookhail_config::{Channels, Content, Environment, Location, Sourced};
 
 use super::findings::{Findings, Level};
 use crate::actions::git::{Standing, standing};
+use crate::clock;
 
 pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Findings<'_>) {
     let (config, places) = (channels.config, &channels.config.places);
@@ -16,6 +17,13 @@ pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Fi
     }
     let content = |content| if content == Content::None { "none" } else { "summary" }.to_owned();
     let preferences = config.preferences();
+    if preferences.quiet_hours.is_some() && clock::known_zone().is_none() {
+        findings.add(
+            Level::problem_if(env.has("TZ")),
+            "the time zone is not known, so quiet hours follow UTC",
+            "Set TZ to your zone's name, such as Europe/Paris",
+        );
+    }
     let settings = [
         setting("content", config.content(), content),
         setting("quiet_hours", preferences.quiet_hours, |hours| hours.to_string()),

@@ -1,6 +1,6 @@
 //! Reads and rewrites a file that belongs to the user, so that nothing of theirs is lost.
 
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -18,35 +18,65 @@ pub fn read_for_edit(path: &Path) -> Result<Option<String>> {
     Ok(text)
 }
 
-/// Replaces a file in one step, through any link. It keeps its byte-order mark, and its mode unless it is
-/// to be `private`.
+/// Replaces a file, through any link. It keeps its byte-order mark, and its mode unless it is to be `private`.
 pub fn replace_file(path: &Path, text: &str, private: bool) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let target = link_target(path);
-        let folder = target.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let earlier = target.metadata().ok().map(|metadata| metadata.permissions());
-        if earlier.as_ref().is_some_and(|permissions| permissions.readonly()) {
-            return Err(std::io::Error::other("it is read-only"));
+    match write(&link_target(path), text, private) {
+        Err(error) if is_forbidden(&error) => bail!(
+            "{} is read-only for you. Make it writable, or run this where it is managed, such as outside the container",
+            path.display()
+        ),
+        result => result.with_context(|| format!("{} cannot be written", path.display())),
+    }
+}
+
+fn is_forbidden(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+}
+
+fn write(target: &Path, text: &str, private: bool) -> io::Result<()> {
+    if target.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+        return Err(ErrorKind::PermissionDenied.into());
+    }
+    let has_mark = target.is_file() && std::fs::read(target)?.starts_with(BOM);
+    let contents = [if has_mark { BOM } else { &[] }, text.as_bytes()].concat();
+    match write_by_rename(target, &contents, private) {
+        // A file that is mounted by itself cannot be replaced, and its folder may be closed to us.
+        Err(error)
+            if target.is_file() && (error.kind() == ErrorKind::ResourceBusy || is_forbidden(&error)) =>
+        {
+            write_in_place(target, &contents, private)
         }
-        let mut options = if private || earlier.is_some() {
-            crate::platform::private_file()
-        } else {
-            std::fs::File::options()
-        };
-        let options = options.write(true).create_new(true);
-        let mut file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
-        if target.is_file() && std::fs::read(&target)?.starts_with(BOM) {
-            file.write_all(BOM)?;
-        }
-        file.write_all(text.as_bytes())?;
-        if let Some(permissions) = earlier.filter(|_| !private) {
-            file.as_file().set_permissions(permissions)?;
-        }
-        file.as_file().sync_all()?;
-        Ok(file.into_temp_path().persist(&target)?)
-    };
-    write().with_context(|| format!("{} cannot be written", path.display()))
+        result => result,
+    }
+}
+
+/// A reader sees either the old contents or the new ones.
+fn write_by_rename(target: &Path, contents: &[u8], private: bool) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    let earlier = target.metadata().ok().map(|metadata| metadata.permissions());
+    let mut options =
+        if private || earlier.is_some() { crate::platform::private_file() } else { std::fs::File::options() };
+    let options = options.write(true).create_new(true);
+    let mut file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
+    file.write_all(contents)?;
+    if !private && let Some(permissions) = earlier {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.as_file().sync_all()?;
+    Ok(file.into_temp_path().persist(target)?)
+}
+
+fn write_in_place(target: &Path, contents: &[u8], private: bool) -> io::Result<()> {
+    let mut file = std::fs::File::options().write(true).open(target)?;
+    if private {
+        #[cfg(unix)]
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    }
+    // It is shortened last, so that no reader finds it empty.
+    file.write_all(contents)?;
+    file.set_len(contents.len() as u64)?;
+    file.sync_all()
 }
 
 /// The end of a chain of links, which need not exist yet.

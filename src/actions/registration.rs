@@ -21,6 +21,9 @@ pub struct Target {
     /// Edit .claude/settings.local.json: only you, only this project
     #[arg(long)]
     local: bool,
+    /// Start only this binary, with no shell. That is faster, but fails in a container that shares the settings
+    #[arg(long, conflicts_with = "project")]
+    exact_path: bool,
     /// Register for this version of Claude Code [default: ask the `claude` on PATH]
     #[arg(long, value_name = "VERSION")]
     claude_version: Option<Version>,
@@ -85,8 +88,11 @@ pub fn register(
         bail!("Claude Code {version} has no hooks. Update it first");
     }
     let program = programs::this_program(env).context("this program cannot be found")?;
+    // A user who keeps hookhail on PATH may do so in a container too, where it has another path.
+    let is_on_path = programs::search_path("hookhail", env, &[]).is_some();
     let form = match scope {
         Scope::Project => Form::Shared,
+        _ if cfg!(unix) && is_on_path && !target.exact_path => Form::ShellOrPath(program.clone()),
         _ if version.has_exec_form() => Form::Exec(program.clone()),
         _ => Form::Shell(program.clone()),
     };

@@ -250,6 +250,29 @@ mod unix {
     }
 
     #[test]
+    fn a_read_only_file_is_left_with_the_cure() {
+        let sandbox = Sandbox::new();
+        let path = sandbox.write(USER_SETTINGS, THEIRS);
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o444)).unwrap();
+        assert_has(&sandbox.run(&["install"]).stderr, "is read-only for you. Make it writable");
+        assert_eq!(sandbox.read(USER_SETTINGS), THEIRS);
+    }
+
+    #[test]
+    fn a_hookhail_on_path_is_registered_once_with_a_way_back_unless_the_exact_path_is_asked_for() {
+        let sandbox = Sandbox::new();
+        sandbox.program("hookhail", "true");
+        sandbox.install(&[]);
+        assert!(!sandbox.read(USER_SETTINGS).contains("args"));
+        assert_has(&sandbox.install(&[]).stdout, "Already registered");
+        sandbox.install(&["--exact-path"]);
+        assert_eq!(
+            sandbox.hooks(USER_SETTINGS)["Stop"],
+            json!([{ "hooks": [{ "type": "command", "command": BINARY, "args": ["hook"] }] }])
+        );
+    }
+
+    #[test]
     fn a_linked_file_stays_linked_and_keeps_its_mode() {
         let sandbox = Sandbox::new();
         let real = sandbox.write("dotfiles/claude.json", THEIRS);

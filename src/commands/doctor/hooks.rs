@@ -159,5 +159,9 @@ fn program(hook: &Hook, places: &Places, env: &Environment) -> Lookup {
             None => search_path(name, env, &[]),
         },
     };
-    found.filter(|path| which::which(path).is_ok()).map_or(Lookup::Missing, Lookup::Found)
+    let mut found = found.filter(|path| which::which(path).is_ok());
+    if found.is_none() && hook.falls_back_to_path() {
+        found = search_path("hookhail", env, &[]);
+    }
+    found.map_or(Lookup::Missing, Lookup::Found)
 }

@@ -19,6 +19,15 @@ const HINT: &str = concat!(
     r#""hookhail is not installed, so no alerts are sent. Install it to get them; nothing else needs it."}'"#,
 );
 
+/// Without Git Bash, Windows gives a hook to PowerShell. There a backslash escapes nothing, so the quote
+/// closes early and `<#` starts a comment that hides the text for `sh`.
+const FOR_SH: &str = r#"echo "\" <#" >/dev/null; "#;
+/// To `sh` this is a comment, and for PowerShell it ends one.
+const FOR_POWERSHELL: &str =
+    " #> >$null; if (Get-Command hookhail -ErrorAction Ignore) { hookhail hook }; exit 0";
+/// What follows `H=` and the program's path.
+const OR_ON_PATH: &str = r#"; [ -x "$H" ] || H=hookhail; exec "$H" hook"#;
+
 /// Where `Form::Shared` looks after PATH: Cargo's folder, and one for a link to a binary anywhere else.
 pub fn shared_folders(places: &Places) -> [PathBuf; 2] {
     [places.home.join(".cargo").join("bin"), places.state_dir.join("bin")]
@@ -30,6 +39,8 @@ pub enum Form {
     Exec(String),
     /// This program, through the shell.
     Shell(String),
+    /// This program, or the `hookhail` on PATH where that path is missing: in a container that shares the file.
+    ShellOrPath(String),
     /// Whichever `hookhail` the machine has, if any: for files that other people share.
     Shared,
 }
@@ -51,10 +62,13 @@ impl Form {
             Self::Exec(program) => program.clone(),
             // Quoting fails only on a NUL byte, which no path has.
             Self::Shell(program) => format!("{} hook", shlex::try_quote(program).unwrap_or_default()),
+            Self::ShellOrPath(program) => {
+                format!("H={}{OR_ON_PATH}", shlex::try_quote(program).unwrap_or_default())
+            }
             Self::Shared => {
                 // The event is read even so, or Claude Code would write a large one to a closed pipe.
                 let otherwise = if event == "SessionStart" { HINT } else { "cat >/dev/null" };
-                format!("{WIDEN_PATH}; {LAUNCH}; {otherwise}; exit 0")
+                format!("{FOR_SH}{WIDEN_PATH}; {LAUNCH}; {otherwise}; exit 0{FOR_POWERSHELL}")
             }
         }
     }
@@ -65,6 +79,7 @@ impl Form {
 pub(super) enum Runs {
     /// Nothing but this program, which may be a bare name.
     Program(String),
+    ProgramOrPath(String),
     Shared,
     /// Among other things, in a command that a person wrote. `install` leaves it alone.
     Within,
@@ -72,8 +87,11 @@ pub(super) enum Runs {
 
 pub(super) fn recognise(handler: &Value) -> Option<Runs> {
     let command = handler["command"].as_str()?;
-    if command.starts_with("PATH=") && command.contains(LAUNCH) {
+    if command.trim_start_matches(FOR_SH).starts_with("PATH=") && command.contains(LAUNCH) {
         return Some(Runs::Shared);
+    }
+    if let Some(quoted) = command.strip_prefix("H=").and_then(|rest| rest.strip_suffix(OR_ON_PATH)) {
+        return shlex::split(quoted)?.pop().map(Runs::ProgramOrPath);
     }
     let words: Vec<String> = match handler["args"].as_array() {
         Some(args) => {

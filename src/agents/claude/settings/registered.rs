@@ -32,7 +32,15 @@ pub struct Hook {
 impl Hook {
     /// The program as written, unless the handler looks for one by itself.
     pub fn program(&self) -> Option<&str> {
-        if let Runs::Program(program) = &self.runs { Some(program) } else { None }
+        match &self.runs {
+            Runs::Program(program) | Runs::ProgramOrPath(program) => Some(program),
+            Runs::Shared | Runs::Within => None,
+        }
+    }
+
+    /// Whether it runs the `hookhail` on PATH where its `program` is missing.
+    pub fn falls_back_to_path(&self) -> bool {
+        matches!(self.runs, Runs::ProgramOrPath(_))
     }
 
     /// Whether a person wrote it into a longer command, which `install` and `uninstall` leave alone.

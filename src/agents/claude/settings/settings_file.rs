@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use hookhail_config::{Environment, Places, Scope, read_text};
 use serde_json::{Map, Value};
 
@@ -64,7 +64,8 @@ impl SettingsFile {
         if !self.settings.is_empty() || !self.is_changed() || self.path.is_symlink() {
             return self.save();
         }
-        std::fs::remove_file(&self.path).with_context(|| format!("{} cannot be removed", self.path.display()))
+        // A file that is mounted into a container cannot be removed.
+        std::fs::remove_file(&self.path).or_else(|_| self.save())
     }
 }
 

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Alert, Failure, Http};
+use crate::{Alert, Failure, Http, Offer};
 
 /// What a service said of a message that it took. It holds no secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,20 @@ pub enum Checked {
     Credential,
     /// The service answers, but only a real message would test the credential.
     Reachable,
+}
+
+/// What may keep a message from its reader, although the channel took it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Caveat {
+    /// Worded as a `Failure`'s cause and cure are.
+    pub text: String,
+    pub cure: String,
+}
+
+impl Caveat {
+    pub fn new(text: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self { text: text.into(), cure: cure.into() }
+    }
 }
 
 /// A press of one of an `Offer`'s buttons, not yet verified.
@@ -67,6 +81,11 @@ pub trait Channel: Send + Sync {
 
     /// Tests the service and the credential without posting.
     async fn check(&self, http: &Http) -> Result<Checked, Failure>;
+
+    /// What neither `send` nor `check` can find out, and so the user must be told.
+    fn caveat(&self) -> Option<Caveat> {
+        None
+    }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
         None
@@ -110,6 +129,11 @@ pub trait Listen: Sync {
     /// The one `Answer::from` that may press this channel's buttons. `None` where the service names nobody.
     fn answerer(&self) -> Option<String> {
         None
+    }
+
+    /// Whether its reader would see all of `offer`, where that is less than `Offer::MAX_REQUEST_BYTES`.
+    fn shows_whole(&self, _alert: &Alert, _offer: &Offer) -> bool {
+        true
     }
 
     /// Waits, for a minute at most, for answers after `cursor`. With an empty cursor it starts at

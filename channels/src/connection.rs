@@ -3,7 +3,8 @@
 
 use crate::text::{Limit, cut, hide, one_line};
 use crate::{
-    Alert, Answer, Channel, Checked, Clicks, Failure, Http, Listen, Poll, Receipt, Spec, Withdraw, WriteSync,
+    Alert, Answer, Caveat, Channel, Checked, Clicks, Failure, Http, Listen, Offer, Poll, Receipt, Spec,
+    Withdraw, WriteSync,
 };
 
 const KEPT_ANSWER: Limit = Limit::Bytes(2000);
@@ -36,6 +37,10 @@ impl Connection {
     /// Tests the service and the credential without posting.
     pub async fn check(&self, http: &Http) -> Result<Checked, Failure> {
         self.scrub(self.channel.check(http).await)
+    }
+
+    pub fn caveat(&self) -> Option<Caveat> {
+        self.channel.caveat()
     }
 
     pub fn withdrawer(&self) -> Option<Scrubbed<'_, dyn Withdraw + '_>> {
@@ -90,6 +95,10 @@ impl Scrubbed<'_, dyn Listen + '_> {
 
     pub fn answerer(&self) -> Option<String> {
         self.inner.answerer()
+    }
+
+    pub fn shows_whole(&self, alert: &Alert, offer: &Offer) -> bool {
+        self.inner.shows_whole(alert, offer)
     }
 
     pub async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {

@@ -7,6 +7,7 @@ use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Method, RequestBuilder, Url, redirect};
 use serde_json::Value;
 
+use crate::network::{with_extra_roots, with_proxy_exceptions};
 use crate::{Checked, Failure, Receipt, Severity};
 
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
@@ -53,7 +54,8 @@ fn build_client(needs_roots: bool) -> Result<Client, Failure> {
         .connect_timeout(CONNECT_TIMEOUT)
         .pool_idle_timeout(KEEP_IDLE_CONNECTIONS)
         .user_agent(USER_AGENT);
-    let builder = if needs_roots { builder } else { builder.tls_certs_only([]) };
+    let builder = with_proxy_exceptions(builder);
+    let builder = if needs_roots { with_extra_roots(builder) } else { builder.tls_certs_only([]) };
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     let builder = builder.dns_resolver(crate::resolver::Resolver);
     builder.build().map_err(|error| {
@@ -238,12 +240,12 @@ pub(crate) fn transport_failure(error: reqwest::Error) -> Failure {
         let broken = Failure::temporary(format!("the connection broke ({cause})"), CHECK_NETWORK);
         return Failure { may_have_arrived, ..broken };
     }
-    if cause.contains("proxy authentication required") {
+    if cause.contains("proxy authorization required") {
         return Failure::temporary("the proxy wants a login (407)", PROXY_LOGIN);
     }
     if cause.contains("certificate") {
         // Temporary, because a hotel's login portal looks just like this.
-        let cure = "Behind a company proxy, set SSL_CERT_FILE to its CA certificate";
+        let cure = "Behind a company proxy, set NODE_EXTRA_CA_CERTS or SSL_CERT_FILE to its CA certificate";
         return Failure::temporary(format!("the server's certificate is not trusted ({cause})"), cure);
     }
     Failure::temporary(format!("the server cannot be reached ({cause})"), CHECK_NETWORK)

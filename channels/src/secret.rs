@@ -89,9 +89,17 @@ const COMMON_PAIRS: &str = "th he in er an re on at en nd ti es or te of ed is i
     nc et ut ss so rs un lo wa ge ie wh ee wi em ad ol rt po we na ul ni ts mo ow pa im mi ai sh ir su id os iv ia am";
 
 /// Whether a name has an unbroken run that is too long, and too unlike words, dates and the alphabet, to
-/// be guessed. Words with hyphens between them never are.
+/// be guessed. Words with hyphens between them never are, but a UUID counts as one run.
 pub fn looks_random(name: &str) -> bool {
-    name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random_run)
+    let runs: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    runs.iter().any(|run| is_random_run(run)) || runs.windows(5).any(is_random_uuid)
+}
+
+fn is_random_uuid(groups: &[&str]) -> bool {
+    let digits = groups.concat();
+    groups.iter().map(|group| group.len()).eq([8, 4, 4, 4, 12])
+        && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+        && is_random_run(&digits)
 }
 
 fn is_random_run(run: &str) -> bool {

@@ -62,6 +62,7 @@ const DESKTOP_SESSION: &[&str] = &[
     "XDG_SESSION_ID",
     "XDG_SESSION_TYPE",
     "XDG_VTNR",
+    "__CFBundleIdentifier",
 ];
 const WINDOWS: &[&str] = &[
     "SystemRoot",

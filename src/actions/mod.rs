@@ -1,6 +1,7 @@
 //! Steps that several commands take. Unlike the layers below, they may talk to the person at the terminal.
 
 pub mod approval;
+pub mod caveats;
 pub mod channel_choice;
 pub mod git;
 pub mod overview;

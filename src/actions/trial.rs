@@ -1,14 +1,16 @@
 //! Sends a sample and waits for each channel's answer. It is routed as any alert is, but goes round the
 //! outbox, so that a failure is told at once and never retried.
 
+use std::io::IsTerminal;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use hookhail_channels::text::{Limit, cut, one_line};
-use hookhail_channels::{Http, Origin, Reach, Urgency};
-use hookhail_config::{Channels, Config, Environment, Masker, On, Skip, TrustItem};
+use hookhail_channels::{Caveat, Http, Origin, Reach, Urgency};
+use hookhail_config::{Channels, Config, Defined, Environment, Masker, On, Skip, TrustItem};
 use serde::Serialize;
 
+use super::caveats;
 use super::channel_choice::chosen;
 use super::sample::sample;
 use crate::alerts::{self, Audience, Draft, Plan, Share, Situation};
@@ -27,6 +29,8 @@ pub struct Trial {
     pub event: Option<On>,
     pub message: Option<String>,
     pub dry_run: bool,
+    /// Also tell what may hide this screen's alerts, although they are not tried.
+    pub advises_on_local: bool,
 }
 
 #[derive(Serialize)]
@@ -35,6 +39,10 @@ pub struct Report {
     dry_run: bool,
     channels: Vec<Attempt>,
     problems: Vec<String>,
+    caveats: Vec<Caveat>,
+    /// The terminal channel's alert, ready to be written.
+    #[serde(skip)]
+    sequence: String,
     /// The alert as plain text, for a dry run or in the terminal channel's place.
     #[serde(skip)]
     preview: Option<String>,
@@ -53,6 +61,8 @@ struct Attempt {
     text: String,
     /// The start of a webhook's answer, as some services report an error with the status 200.
     answer: String,
+    #[serde(skip)]
+    sequence: String,
 }
 
 pub fn run(trial: &Trial, config: &Config, store: &Store, env: &Environment) -> Result<Report> {
@@ -106,7 +116,13 @@ pub fn run(trial: &Trial, config: &Config, store: &Store, env: &Environment) -> 
     let has_mistake = !channels.problems.is_empty() || (!channels.placeholders.is_empty() && !has_remote);
     let has_failure = attempts.iter().any(|attempt| attempt.entry.outcome.is_failure());
     let shown = plan.planned().find(|planned| trial.dry_run || planned.reach() == Reach::Terminal);
+    let mut advised: Vec<_> = plan.planned().map(|planned| planned.channel).collect();
+    if trial.advises_on_local {
+        advised.extend(caveats::local_channel(&channels, env));
+    }
     Ok(Report {
+        caveats: caveats_of(&advised, &channels, env)?,
+        sequence: attempts.iter().map(|attempt| caveats::through_tmux(&attempt.sequence, env)).collect(),
         ok: !has_failure && !lacks_approval && (!has_mistake || !trial.channels.is_empty()),
         dry_run: trial.dry_run,
         channels: attempts,
@@ -114,6 +130,19 @@ pub fn run(trial: &Trial, config: &Config, store: &Store, env: &Environment) -> 
         preview: shown.map(|planned| alerts::plain_text(&planned.delivery.alert)),
         is_muted: store.mute().covers(config.places.project.identity(), clock::now()),
     })
+}
+
+fn caveats_of(advised: &[&Defined], channels: &Channels, env: &Environment) -> Result<Vec<Caveat>> {
+    let mut all = Vec::new();
+    if advised.iter().any(|channel| channel.connection.spec.reach == Reach::Terminal) {
+        all.extend(super::block_on(caveats::tmux_block(env))?.map(|block| block.caveat));
+    }
+    for caveat in advised.iter().flat_map(|channel| caveats::of(channel, channels, env)) {
+        if !all.contains(&caveat) {
+            all.push(caveat);
+        }
+    }
+    Ok(all)
 }
 
 fn plan<'a>(
@@ -142,6 +171,8 @@ fn plan<'a>(
     let mut plan = alerts::route(&draft, audience, &situation, channels);
     if !trial.channels.is_empty() {
         plan.shares.retain(|share| slots.iter().any(|slot| slot.name == share.channel));
+    } else if focus::prefers_terminal(env) {
+        alerts::prefer_terminal(&mut plan, &situation, channels);
     }
     // Whoever reads a destination that is not approved learns nothing of the project or the machine.
     let anonymous = Draft { origin: Origin::default(), ..draft };
@@ -169,8 +200,12 @@ async fn attempt(share: &Share<'_>, trial: &Trial, masker: &Masker, http: &Http)
         Ok(_) => (Outcome::Delivered, String::new()),
         Err(failure) => (Outcome::Rejected, planned.delivery.target.explain(failure)),
     };
-    let answer = sent.map(|receipt| one_line(&masker.mask(&receipt.answer))).unwrap_or_default();
-    Attempt { answer: cut(&answer, SHOWN_ANSWER), ..Attempt::of(share, trial, outcome, reason, Some(millis)) }
+    let receipt = sent.unwrap_or_default();
+    Attempt {
+        answer: cut(&one_line(&masker.mask(&receipt.answer)), SHOWN_ANSWER),
+        sequence: receipt.sequence.unwrap_or_default(),
+        ..Attempt::of(share, trial, outcome, reason, Some(millis))
+    }
 }
 
 impl Attempt {
@@ -184,10 +219,12 @@ impl Attempt {
                 title: planned.delivery.alert.title.clone(),
                 text: planned.delivery.alert.text(),
                 answer: String::new(),
+                sequence: String::new(),
             },
             Err(reason) => {
-                // With no event, each channel was asked for, so any reason is a failure.
-                let is_fault = trial.event.is_none()
+                // With no event, each channel was asked for, so any reason is a failure unless another served.
+                let is_served = matches!(reason, Reason::Config(Skip::SameAs(_)));
+                let is_fault = (trial.event.is_none() && !is_served)
                     || matches!(reason, Reason::Config(Skip::Broken | Skip::Unapproved));
                 let entry = Entry::new(
                     share.channel,
@@ -201,6 +238,7 @@ impl Attempt {
                     title: String::new(),
                     text: String::new(),
                     answer: String::new(),
+                    sequence: String::new(),
                 }
             }
         }
@@ -228,7 +266,8 @@ fn remember(plan: &Plan, attempts: &[Attempt], store: &Store, env: &Environment)
 impl Report {
     pub fn print(&self) {
         if let Some(preview) = &self.preview {
-            ui::say(preview);
+            let sequence = if std::io::stdout().is_terminal() { self.sequence.as_str() } else { "" };
+            ui::say(format!("{sequence}{preview}"));
         }
         let mut rows = Vec::new();
         for Attempt { entry, address, millis, .. } in &self.channels {
@@ -246,6 +285,9 @@ impl Report {
             if !answer.is_empty() {
                 ui::say(format!("{} answered: {answer}", entry.channel));
             }
+        }
+        for Caveat { text, cure } in &self.caveats {
+            ui::say(format!("{} {text}.\n      {}.", ui::notable("note:"), one_line(cure)));
         }
         for problem in &self.problems {
             ui::error(problem);

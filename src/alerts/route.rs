@@ -7,6 +7,7 @@ use hookhail_channels::{Alert, Kind, Offer, Reach, Urgency};
 use hookhail_config::{Channels, Circumstances, Defined, Occurrence, Pick, Sessions, Skip, Slot, Verdict};
 
 use super::Draft;
+use super::fit_offer::{TOO_LONG, fit_offer};
 use crate::model::time::{MINUTE, minutes};
 use crate::model::{Delivery, DestinationId, Reason, Role, Target, Timing, Wait};
 
@@ -36,6 +37,8 @@ pub struct Situation<'a> {
     pub has_reported_subagent: bool,
     /// The buttons, for the channels that take answers.
     pub offer: Option<Offer>,
+    /// Which of the offer's choices says No.
+    pub refusal: Option<usize>,
 }
 
 pub struct Plan<'a> {
@@ -139,8 +142,11 @@ fn share<'a>(
         return Err(reason);
     }
     let mut alert = draft.alert(pick.route.as_ref(), pick.hides_content);
-    if pick.channel.connection.listener().is_some() {
-        alert.offer = offer.cloned();
+    if let (Some(listener), Some(offer)) = (pick.channel.connection.listener(), offer) {
+        alert.offer = fit_offer(offer, situation.refusal, |offer| listener.shows_whole(&alert, offer));
+        if alert.offer.is_none() {
+            alert.notes.push(format!("no buttons, as {TOO_LONG}"));
+        }
     }
     let timing = timing(&pick, &alert, situation.role);
     Ok(Planned { channel: pick.channel, delivery: Delivery::new(target, alert, timing) })
@@ -172,7 +178,7 @@ fn repetition(
 }
 
 /// The terminal cannot hold an alert. Where it must let one pass, the wait's next event gives it another turn.
-fn silences_terminal(situation: &Situation, has_buttons: bool) -> Option<Reason> {
+pub(super) fn silences_terminal(situation: &Situation, has_buttons: bool) -> Option<Reason> {
     if situation.lacks_terminal {
         Some(Reason::NoTerminal)
     } else if has_buttons {

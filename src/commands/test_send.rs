@@ -31,7 +31,13 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     if !args.json && !args.dry_run && ui::can_ask() {
         approval::ask_for_each(&config, &store, env)?;
     }
-    let wanted = Trial { channels: args.channels, event, message: args.message, dry_run: args.dry_run };
+    let wanted = Trial {
+        channels: args.channels,
+        event,
+        message: args.message,
+        dry_run: args.dry_run,
+        ..Trial::default()
+    };
     let report = trial::run(&wanted, &config, &store, env)?;
     if args.json {
         ui::json(&report)?;

@@ -8,7 +8,7 @@ use crate::alerts::{
     self, Audience, Buttons, Draft, Plan, Situation, context_of, new_alert_id, occurrence_of,
 };
 use crate::focus;
-use crate::model::{DestinationId, Reason, Role, Session};
+use crate::model::{Decision, DestinationId, Reason, Role, Session};
 
 pub(super) struct Routed<'a> {
     pub plan: Plan<'a>,
@@ -35,6 +35,9 @@ impl Hook<'_> {
             wait,
             has_reported_subagent: session.turn.has_reported_subagent,
             offer: buttons.as_ref().map(|buttons| buttons.offer(&self.event.session_key())),
+            refusal: buttons.as_ref().and_then(|buttons| {
+                buttons.answers.iter().position(|(_, decision)| matches!(decision, Decision::Deny { .. }))
+            }),
         };
         let mut draft = Draft {
             id: new_alert_id(self.now),
@@ -45,7 +48,10 @@ impl Hook<'_> {
         };
         draft.origin.session_id = self.event.session_id.clone();
         let audience = Audience::Routed(occurrence_of(self.event, &news.notice, wait));
-        let plan = alerts::route(&draft, audience, &situation, self.channels());
+        let mut plan = alerts::route(&draft, audience, &situation, self.channels());
+        if role == Role::Attended && focus::prefers_terminal(self.env) {
+            alerts::prefer_terminal(&mut plan, &situation, self.channels());
+        }
         Ok(Routed { buttons: if plan.has_buttons() { buttons } else { None }, plan })
     }
 

@@ -92,6 +92,68 @@ fn a_certificate_is_verified_for_its_issuer_and_its_name() {
 }
 
 #[test]
+fn nodes_extra_certificates_are_trusted_beside_others_and_a_damaged_one_spoils_nothing() {
+    let servers = [TlsServer::start("localhost", false), TlsServer::start("localhost", false)];
+    let mut sandbox = Sandbox::new();
+    let damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    for (name, server) in ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"].iter().zip(&servers) {
+        let roots = sandbox.write(name, format!("{damaged}{}", server.ca));
+        sandbox.set(name, roots.to_str().unwrap());
+    }
+    for server in &servers {
+        sandbox.user_env(format!("SLACK_WEBHOOK_URL=https://localhost:{}/services/x", server.port));
+        let ran = sandbox.run(&["test-send", "slack"]);
+        assert_eq!((ran.code, server.received().len()), (0, 1), "{ran:?}");
+    }
+}
+
+#[test]
+fn no_proxy_is_read_with_commas_or_spaces() {
+    for (list, is_direct) in
+        [("a.test 127.0.0.1 b.test", true), ("a.test, 127.0.0.1", true), ("a.test b.test", false)]
+    {
+        let (phone, proxy) = (Server::accepting(), Server::accepting());
+        let mut sandbox = Sandbox::with_phone(&phone, "");
+        sandbox.set("http_proxy", &proxy.url());
+        sandbox.set("NO_PROXY", list);
+        assert_eq!(sandbox.run(&["test-send", "phone"]).code, 0);
+        assert_eq!([phone.requests().len() == 1, proxy.requests().is_empty()], [is_direct; 2], "{list}");
+    }
+}
+
+#[test]
+fn a_proxy_that_wants_a_login_for_its_tunnel_is_named() {
+    let proxy = Server::start(|_| Reply::text(407, ""));
+    let mut sandbox = Sandbox::new();
+    sandbox.set("HTTPS_PROXY", &proxy.url());
+    sandbox.user_env("SLACK_WEBHOOK_URL=https://hooks.company.test/services/x");
+    let ran = sandbox.run(&["test-send", "slack"]);
+    assert!(ran.stdout.contains("the proxy wants a login"), "{ran:?}");
+}
+
+#[test]
+fn a_socks_proxy_carries_an_alert() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut sandbox = Sandbox::new();
+    sandbox.set("ALL_PROXY", &format!("socks5h://{}", listener.local_addr().unwrap()));
+    sandbox.user_env("SLACK_WEBHOOK_URL=http://hooks.company.test/services/x");
+    let proxy = std::thread::spawn(move || -> std::io::Result<String> {
+        let (mut stream, _) = listener.accept()?;
+        // The greeting ends in "no login", and the request for a connection in the port.
+        read_until(&mut stream, &[0])?;
+        stream.write_all(&[5, 0])?;
+        let destination = read_until(&mut stream, &[0, 80])?;
+        stream.write_all(&[5, 0, 0, 1, 127, 0, 0, 1, 0, 80])?;
+        read_until(&mut stream, b"}")?;
+        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")?;
+        Ok(destination)
+    });
+    let ran = sandbox.run(&["test-send", "slack"]);
+    assert_eq!(ran.code, 0, "{ran:?}");
+    assert!(proxy.join().unwrap().unwrap().contains("hooks.company.test"));
+}
+
+#[test]
 fn each_session_delivers_through_its_own_proxy_and_ca() {
     let sandbox = Sandbox::new();
     sandbox.user_env("SLACK_WEBHOOK_URL=https://hooks.company.test/services/x");

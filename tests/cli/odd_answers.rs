@@ -99,3 +99,33 @@ fn a_press_that_the_stream_repeats_is_not_called_too_late() {
     wait_until("a second stream", || server.requests().iter().filter(|one| one.method == "GET").count() > 1);
     assert!(!server.bodies().contains("Too late"));
 }
+
+#[test]
+fn a_request_that_a_phone_would_cut_keeps_only_deny_and_says_why() {
+    let question =
+        json!({ "question": "Which? ".repeat(200), "options": [{ "label": "A" }, { "label": "B" }] });
+    let question = json!({ "tool_input": { "questions": [question] } });
+    for (request, labels, reason) in [
+        (command("make && make test"), "Allow Deny", ""),
+        (command(&"echo a; ".repeat(140)), "Deny", "Allow only at the terminal: a phone would cut"),
+        (command(&"a&&b ".repeat(150)), "Deny", "Allow only at the terminal: a phone would cut"),
+        (command(&"echo a; ".repeat(500)), "Deny", "Allow only at the terminal: it cannot be shown whole"),
+        (with(payload("PermissionRequest-question"), question), "", "no buttons, as a phone would cut"),
+    ] {
+        let server =
+            Server::start(|request| if request.method == "GET" { Reply::Hang } else { accept(request) });
+        let sandbox = Sandbox::new();
+        sandbox.user_config(&format!("grace = '0s'\n{}answer = true", server.ntfy_table("phone")));
+        let claude = sandbox.claude("one");
+        let hook = claude.start(&request);
+        let sent =
+            wait_for("the alert", || server.requests().into_iter().find(|sent| sent.method == "POST")).json();
+        let buttons = sent["actions"].as_array().cloned().unwrap_or_default();
+        let shown: Vec<_> = buttons.iter().map(|button| button["label"].as_str().unwrap()).collect();
+        assert_eq!(shown.join(" "), labels, "{sent}");
+        let text = sent["message"].as_str().unwrap();
+        assert!(text.contains(reason) && (labels.is_empty() || text.chars().count() < 1100), "{text}");
+        claude.fire("SessionEnd-exit");
+        assert_eq!(decision(hook), json!(null));
+    }
+}

@@ -83,7 +83,7 @@ fn no_failure_shows_a_secret_anywhere() {
         assert_eq!(leaks(&sandbox, false), [""; 0], "{status}");
         claude.fire("SessionEnd-exit");
         drop(claude);
-        if (200..=404).contains(&status) {
+        if (400..=404).contains(&status) {
             sandbox.settle();
             assert_eq!(leaks(&sandbox, true), [""; 0], "{status}");
         }

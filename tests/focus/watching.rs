@@ -9,7 +9,7 @@ use crate::support::wait_for;
 /// The one desktop whose idle time comes from a program, for which there can be a stand-in.
 const MAC: Variables = &[("__CFBundleIdentifier", "a.terminal")];
 
-/// The desktop has no bus, so an alert that is not held back is rejected.
+/// The desktop has no bus or working notifier, so an alert that is not held back is rejected.
 fn is_held(desk: &Desk, variables: Variables) -> bool {
     let bus = format!("unix:path={}/no-bus", desk.sandbox.home.display());
     desk.ask(&[variables, &[("WAYLAND_DISPLAY", "none"), ("DBUS_SESSION_BUS_ADDRESS", &bus)]].concat());
@@ -19,6 +19,8 @@ fn is_held(desk: &Desk, variables: Variables) -> bool {
 
 fn desk_idle_for(seconds: u64) -> Desk {
     let desk = Desk::new();
+    // Without it, the terminal's own notification would take the desktop's place.
+    desk.program("terminal-notifier", "exit 1");
     desk.answering("ioreg", "IOHIDSystem", &format!("\"HIDIdleTime\" = {}", seconds * 1_000_000_000));
     desk
 }

@@ -17,7 +17,7 @@ fn live_slack() -> Server {
 }
 
 /// Each finding of this level, with its cure.
-fn found(sandbox: &Sandbox, level: &str) -> String {
+pub fn found(sandbox: &Sandbox, level: &str) -> String {
     let ran = sandbox.run(&["doctor", "--json"]);
     let findings = ran.json()["findings"].as_array().unwrap().clone();
     assert_eq!(ran.code == 1, findings.iter().any(|finding| finding["level"] == "problem"));
@@ -171,5 +171,16 @@ fn a_downgraded_claude_code_and_a_tmux_without_passthrough_are_problems() {
     sandbox.set("TMUX", "stand-in");
     let problems = found(&sandbox, "problem");
     assert_has(&problems, "names Interrupt, which Claude Code 2.1.101 may reject");
-    assert_has(&problems, "allow-passthrough on");
+    assert_has(&problems, "allow-passthrough all");
+}
+
+#[cfg(unix)]
+#[test]
+fn quiet_hours_in_an_unknown_time_zone_are_a_problem() {
+    let mut sandbox = installed();
+    sandbox.user_config("quiet_hours = '22:00-07:00'");
+    sandbox.set("TZ", "Asia/Seuol");
+    assert_has(&found(&sandbox, "problem"), "quiet hours follow UTC");
+    sandbox.set("TZ", "Asia/Seoul");
+    assert_eq!(found(&sandbox, "problem"), "");
 }

@@ -8,6 +8,8 @@ mod examples;
 mod generated;
 mod init;
 mod install;
+#[cfg(target_os = "linux")]
+mod local_alerts;
 mod settings_edit;
 mod setup;
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::notifier::{self, Notifier};
 use crate::registry::Backend;
-use crate::{Alert, Channel, Checked, Clicks, Failure, Http, Reach, Receipt, Sound, Spec, Withdraw};
+use crate::{Alert, Caveat, Channel, Checked, Clicks, Failure, Http, Reach, Receipt, Sound, Spec, Withdraw};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Desktop,
@@ -44,6 +44,10 @@ impl Channel for Desktop {
 
     async fn check(&self, _: &Http) -> Result<Checked, Failure> {
         self.notifier.check().await.map(|()| Checked::Reachable)
+    }
+
+    fn caveat(&self) -> Option<Caveat> {
+        self.notifier.caveat()
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {

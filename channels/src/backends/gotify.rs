@@ -23,6 +23,8 @@ pub(super) static SPEC: Spec = Spec {
     )
 };
 
+const COPY_TOKEN: &str = "Copy an application's token, not a client's, from the server's Apps page";
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Gotify {
@@ -39,12 +41,15 @@ impl Gotify {
     }
 }
 
+fn clients_token() -> Failure {
+    Failure::rejected("the token is a client's", COPY_TOKEN)
+}
+
 fn failure(response: &Response) -> Failure {
+    let wants_application = response.field("/errorDescription").is_some_and(|text| text.contains("appid"));
     match response.status {
-        status @ (401 | 403) => Failure::rejected(
-            format!("the token was refused ({status})"),
-            "Copy an application's token, not a client's, from the server's Apps page",
-        ),
+        status @ (401 | 403) => Failure::rejected(format!("the token was refused ({status})"), COPY_TOKEN),
+        400 if wants_application => clients_token(),
         _ => response.failure(""),
     }
 }
@@ -81,9 +86,16 @@ impl Channel for Gotify {
 
     /// An application's token can only post. The server checks it before it refuses an empty message.
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        match self.post(&json!({}), http).await? {
-            response if response.field("/errorCode").as_deref() == Some("400") => Ok(Checked::Credential),
-            response => Err(failure(&response)),
+        let response = self.post(&json!({}), http).await?;
+        if response.field("/errorCode").as_deref() != Some("400") {
+            return Err(failure(&response));
+        }
+        // Since Gotify 3.0 a client's token gets this far too. Only a client may ask who its user is.
+        let user =
+            http.get(self.server.join(&["current", "user"]))?.header("X-Gotify-Key", self.token.expose());
+        match exchange(user).await?.created_id("/name") {
+            Some(_) => Err(clients_token()),
+            None => Ok(Checked::Credential),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::registry::Backend;
 use crate::render::{escape_html, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, escape_markup, join};
-use crate::{Alert, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, Withdraw};
+use crate::{Alert, Caveat, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, Withdraw};
 
 pub(super) static SPEC: Spec = Spec {
     body_room: 3000,
@@ -23,8 +23,9 @@ pub(super) static SPEC: Spec = Spec {
     )
 };
 
+const LASTING_TOKEN: &str = "Get one that lasts from the server's /login with the account's password. One copied from Element expires";
 const REFUSALS: &[Refusal] = &[
-    (&["M_UNKNOWN_TOKEN", "M_MISSING_TOKEN"], "the access token was refused", "Log in again for a new one"),
+    (&["M_UNKNOWN_TOKEN", "M_MISSING_TOKEN"], "the access token was refused or has expired", LASTING_TOKEN),
     (&["M_FORBIDDEN"], "the account may not use the room", "Check `room`, and join it with that account"),
 ];
 
@@ -127,6 +128,12 @@ impl Channel for Matrix {
     /// Only a room's members may read its state, so this tests the token and the room.
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
         call(self.request(Method::GET, &["state", "m.room.create"], http)?).await.map(|_| Checked::Credential)
+    }
+
+    fn caveat(&self) -> Option<Caveat> {
+        // The Matrix Authentication Service marks the tokens that a client must keep refreshing in this way.
+        let expires = self.token.expose().starts_with("mat_");
+        expires.then(|| Caveat::new("this kind of access token expires within hours", LASTING_TOKEN))
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {

@@ -31,13 +31,33 @@ struct Mattermost {
     mention: Option<Handle>,
 }
 
+/// The server rewrites `<a|b>` as a link before any Markdown is read, so a backslash cannot protect the bar.
+fn prose(text: &str) -> String {
+    // The bars that are left without a backslash stand in links.
+    escape_with_mentions(text).replace("\\|", "&#124;").replace('|', "%7C")
+}
+
+/// Code has no escapes at all, so a bar between angle brackets becomes a sign that looks the same.
+fn code(text: &str) -> String {
+    let mut shown = String::new();
+    for line in escape_code(text).split_inclusive('\n') {
+        match (line.find('<'), line.rfind('>')) {
+            (Some(start), Some(end)) if start < end => {
+                shown.extend([&line[..start], &line[start..end].replace('|', "\u{2223}"), &line[end..]]);
+            }
+            _ => shown.push_str(line),
+        }
+    }
+    shown
+}
+
 impl Mattermost {
     fn text(&self, alert: &Alert) -> String {
         let (style, texts) = present(alert, None);
         let ping = wrap(" @", mention_for(self.mention.as_ref(), alert, None).map_or("", Handle::as_str), "");
-        let title = format!("{} **{}**{ping}", style.emoji, escape_with_mentions(&texts.title));
-        let (code, body) = texts.share(Limit::Chars(6000), 2000, escape_code, escape_with_mentions);
-        let footer = wrap("*", &escape_with_mentions(&texts.footer), "*");
+        let title = format!("{} **{}**{ping}", style.emoji, prose(&texts.title));
+        let (code, body) = texts.share(Limit::Chars(6000), 2000, code, prose);
+        let footer = wrap("*", &prose(&texts.footer), "*");
         join([title.as_str(), &fence(&code), &body, &footer], "\n\n")
     }
 }

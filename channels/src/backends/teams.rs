@@ -10,7 +10,7 @@ use crate::registry::Backend;
 use crate::render::{ZERO_WIDTH_SPACE, mention_for, present};
 use crate::setting::Handle;
 use crate::text::Limit;
-use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
+use crate::{Alert, Caveat, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
 
 pub(super) static SPEC: Spec = Spec {
     body_room: 3000,
@@ -89,6 +89,13 @@ impl Channel for Teams {
             Some(code) => Err(response.failure(&code)),
             None => response.accepted(),
         }
+    }
+
+    fn caveat(&self) -> Option<Caveat> {
+        Some(Caveat::new(
+            "Teams only queues a card, and a phone's preview of it says just \"Card\"",
+            "If none appears, look at the workflow's run history. For previews, add a channel such as ntfy",
+        ))
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {

@@ -267,7 +267,8 @@ impl Listen for Telegram {
         // Each update repeats its whole message, so several could pass the limit on an answer's size.
         let arguments = json!({
             "offset": cursor.parse::<i64>().unwrap_or(0), "limit": 1, "timeout": POLL_SECONDS,
-            "allowed_updates": ["callback_query"],
+            // Telegram stores this list for the bot. An empty one restores the default, which has presses.
+            "allowed_updates": [],
         });
         let updates = result_of(&self.call("getUpdates", &arguments, http).await?)?;
         let mut poll = Poll { answers: Vec::new(), cursor: cursor.into() };

@@ -6,8 +6,9 @@ use serde::Deserialize;
 
 use crate::registry::Backend;
 use crate::render::Texts;
+use crate::terminal_app::{Sequence, TerminalApp};
 use crate::text::{Limit, join, one_line};
-use crate::{Alert, Channel, Checked, Failure, Http, Reach, Receipt, Spec, WriteSync};
+use crate::{Alert, Caveat, Channel, Checked, Failure, Http, Reach, Receipt, Spec, WriteSync};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Terminal,
@@ -17,15 +18,6 @@ pub(super) static SPEC: Spec = Spec {
     ..Spec::of::<Terminal>("terminal", "A notification and a bell from the session's own terminal.", "{}")
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Sequence {
-    Osc9,
-    Osc99,
-    Osc777,
-    Bell,
-}
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Terminal {
@@ -33,29 +25,8 @@ struct Terminal {
     sequence: Option<Sequence>,
 }
 
-/// A variable, a text in its value, and what that terminal understands. Those that outlive tmux and
-/// SSH are listed as well as `TERM_PROGRAM`. Every other terminal gets OSC 9, the most widely known.
-const TERMINALS: &[(&str, &str, Sequence)] = &[
-    ("TERM", "kitty", Sequence::Osc99),
-    ("TERM", "ghostty", Sequence::Osc777),
-    ("TERM", "foot", Sequence::Osc777),
-    ("TERM", "rxvt", Sequence::Osc777),
-    ("TERM_PROGRAM", "iTerm", Sequence::Osc9),
-    ("TERM_PROGRAM", "ghostty", Sequence::Osc777),
-    ("TERM_PROGRAM", "WezTerm", Sequence::Osc777),
-    ("TERM_PROGRAM", "Warp", Sequence::Osc777),
-    ("TERM_PROGRAM", "Apple_Terminal", Sequence::Bell),
-    ("KITTY_WINDOW_ID", "", Sequence::Osc99),
-    ("GHOSTTY_RESOURCES_DIR", "", Sequence::Osc777),
-    ("WEZTERM_PANE", "", Sequence::Osc777),
-    ("KONSOLE_VERSION", "", Sequence::Osc777),
-    ("VTE_VERSION", "", Sequence::Osc777),
-];
-
-fn detect(variable: impl Fn(&str) -> Option<String>) -> Sequence {
-    let found =
-        TERMINALS.iter().find(|(name, text, _)| variable(name).is_some_and(|value| value.contains(text)));
-    found.map_or(Sequence::Osc9, |(.., sequence)| *sequence)
+fn app() -> Option<TerminalApp> {
+    TerminalApp::in_use(|name| std::env::var(name).ok())
 }
 
 fn render(alert: &Alert, sequence: Sequence) -> String {
@@ -86,7 +57,8 @@ impl Backend for Terminal {}
 
 impl WriteSync for Terminal {
     fn write(&self, alert: &Alert) -> Result<Receipt, Failure> {
-        let sequence = self.sequence.unwrap_or_else(|| detect(|name| std::env::var(name).ok()));
+        // OSC 9 is the most widely known.
+        let sequence = self.sequence.or_else(|| app().map(TerminalApp::sequence)).unwrap_or(Sequence::Osc9);
         Ok(Receipt { sequence: Some(render(alert, sequence)), ..Receipt::default() })
     }
 }
@@ -101,6 +73,18 @@ impl Channel for Terminal {
         Vec::new()
     }
 
+    fn caveat(&self) -> Option<Caveat> {
+        if self.sequence == Some(Sequence::Bell) {
+            return None;
+        }
+        Some(app().map(TerminalApp::caveat).unwrap_or_else(|| {
+            Caveat::new(
+                "this terminal is not known, and may only ring its bell",
+                "If no notification appears, try `sequence = \"osc777\"` or \"osc99\" under [channels.terminal]",
+            )
+        }))
+    }
+
     fn as_write(&self) -> Option<&dyn WriteSync> {
         Some(self)
     }
@@ -111,29 +95,5 @@ impl Channel for Terminal {
 
     async fn check(&self, _: &Http) -> Result<Checked, Failure> {
         Ok(Checked::Reachable)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn detected(variables: &[(&str, &str)]) -> Sequence {
-        detect(|wanted| variables.iter().find(|(name, _)| *name == wanted).map(|(_, value)| (*value).into()))
-    }
-
-    #[test]
-    fn the_terminal_is_known_through_tmux() {
-        assert_eq!(detected(&[("TERM_PROGRAM", "tmux"), ("KITTY_WINDOW_ID", "1")]), Sequence::Osc99);
-    }
-
-    #[test]
-    fn the_terminal_in_use_wins_over_the_one_that_started_it() {
-        assert_eq!(detected(&[("TERM", "xterm-kitty"), ("VTE_VERSION", "7600")]), Sequence::Osc99);
-    }
-
-    #[test]
-    fn an_unknown_terminal_gets_osc_9() {
-        assert_eq!(detected(&[("TERM", "xterm-256color")]), Sequence::Osc9);
     }
 }

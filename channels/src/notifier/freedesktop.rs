@@ -15,7 +15,7 @@ use zbus::Connection;
 use super::{CODE_SHARE, Notifier, TEXT_LIMIT, title_and_text};
 use crate::render::{Texts, wrap};
 use crate::text::{escape_markup, join};
-use crate::{Alert, Clicks, Failure, Http, Kind, Receipt, Sound, Urgency, Withdraw, program};
+use crate::{Alert, Caveat, Clicks, Failure, Http, Kind, Receipt, Sound, Urgency, Withdraw, program};
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
@@ -196,6 +196,16 @@ impl Notifier for Daemon {
 
     async fn check(&self) -> Result<(), Failure> {
         with_timeout(async { Bus::connect().await?.capabilities().await.map(drop) }).await
+    }
+
+    fn caveat(&self) -> Option<Caveat> {
+        // Critical would keep the banner up, but would also break through "do not disturb".
+        std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default().contains("GNOME").then(|| {
+            Caveat::new(
+                "GNOME hides a banner after 4 seconds, unless the alert is critical",
+                "Look in its list of notifications, or give a route `remind`",
+            )
+        })
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {

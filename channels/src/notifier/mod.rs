@@ -3,7 +3,7 @@
 
 #[cfg(all(unix, not(target_os = "macos")))]
 mod freedesktop;
-#[cfg(target_os = "macos")]
+#[cfg(unix)]
 mod macos;
 #[cfg(windows)]
 mod windows;
@@ -14,7 +14,7 @@ use async_trait::async_trait;
 
 use crate::render::Texts;
 use crate::text::Limit;
-use crate::{Alert, Clicks, Failure, Sound, Withdraw};
+use crate::{Alert, Caveat, Clicks, Failure, Sound, Withdraw};
 
 pub(crate) const BODY_ROOM: usize = 500;
 const TEXT_LIMIT: Limit = Limit::Chars(1000);
@@ -30,6 +30,10 @@ pub(crate) trait Notifier: Send + Sync {
     /// Tests what can be tested without showing anything.
     async fn check(&self) -> Result<(), Failure>;
 
+    fn caveat(&self) -> Option<Caveat> {
+        None
+    }
+
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
         None
     }
@@ -41,14 +45,23 @@ pub(crate) trait Notifier: Send + Sync {
 
 pub(crate) fn for_this_system() -> Box<dyn Notifier> {
     #[cfg(target_os = "macos")]
-    return Box::new(macos::NotificationCenter);
+    return Box::<macos::NotificationCenter>::default();
     #[cfg(windows)]
     return Box::new(windows::Toasts);
     #[cfg(all(unix, not(target_os = "macos")))]
     match std::env::var_os("WSL_DISTRO_NAME").or_else(|| std::env::var_os("WSL_INTEROP")) {
         Some(_) => Box::new(wsl::Toasts),
+        None if macos::is_this_system() => Box::<macos::NotificationCenter>::default(),
         None => Box::<freedesktop::Daemon>::default(),
     }
+}
+
+/// Whether a desktop alert would be Script Editor's: on macOS, without terminal-notifier.
+pub fn desktop_is_script_editor() -> bool {
+    #[cfg(unix)]
+    return macos::is_this_system() && macos::find_terminal_notifier().is_none();
+    #[cfg(windows)]
+    false
 }
 
 /// The title, and the rest as plain text.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hookhail_channels::{Answer, Destination, Offer, Severity, ntfy_topic_url};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::fixture::{alert, alert_offering, isolated, open};
@@ -47,15 +47,60 @@ fn the_daily_quota_is_permanent() {
 }
 
 #[test]
-fn the_longest_request_is_shown_whole_with_three_buttons_and_a_word_on_the_rest() {
+fn a_long_request_is_shown_whole_with_three_buttons_and_a_word_on_the_rest() {
     isolated(async |http| {
-        let request = "\"".repeat(Offer::MAX_REQUEST_BYTES);
+        let request = "\"".repeat(300);
         let rig = Rig::working("ntfy", json!({ "answer": true, "token": "tk_account" }));
         let sent = rig.send(&alert_offering(&request, &["A", "B", "C", "D"]), http).await;
         let (message, buttons) = (sent.json()["message"].to_string(), sent.json()["actions"].clone());
         assert!(message.contains(&request.replace('"', "\\\"")) && message.contains("use the terminal"));
         assert!(!message.contains(&alert().body) && !sent.body.contains("tk_account"));
         assert_eq!((&buttons[2]["body"], &buttons[3]), (&json!("t.C"), &json!(null)));
+    });
+}
+
+/// What Android shows of a message, worked out as the server and the system do it.
+fn on_android(sent: &Value) -> String {
+    let go_json = |value: &Value| value.to_string().replace(['<', '>', '&'], "\\u003c");
+    let mut actions = sent["actions"].clone();
+    for action in actions.as_array_mut().unwrap() {
+        action["id"] = "0123456789".into();
+    }
+    let text = sent["message"].as_str().unwrap();
+    let data = json!({
+        "id": "0123456789ab", "time": "1800000000", "event": "message", "topic": sent["topic"],
+        "sequence_id": sent["sequence_id"], "priority": "4", "tags": sent["tags"][0], "click": "", "icon": "",
+        "title": sent["title"], "message": text, "content_type": "", "encoding": "", "actions": go_json(&actions),
+    });
+    let start =
+        |bytes: usize| String::from_utf8_lossy(&text.as_bytes()[..bytes.min(text.len())]).into_owned();
+    let mut payload = data.clone();
+    payload["aps"] = json!({ "alert": { "title": sent["title"], "body": start(100) }, "mutable-content": 1 });
+    let push = json!({
+        "topic": sent["topic"], "data": data, "android": { "priority": "high" }, "apns": { "payload": payload },
+    });
+    start(text.len().saturating_sub(go_json(&push).len().saturating_sub(4000))).chars().take(1024).collect()
+}
+
+#[test]
+fn buttons_go_out_only_with_a_request_that_android_shows_whole() {
+    isolated(async |http| {
+        let rig = Rig::working("ntfy", json!({ "answer": true }));
+        for piece in ["a", "<", "\"", "한", "a && b"] {
+            let mut longest = 0;
+            for count in (1..=2500 / piece.len()).step_by(23) {
+                let request = piece.repeat(count);
+                let sent = rig.send(&alert_offering(&request, &["Allow", "Deny"]), http).await.json();
+                if sent["actions"] == json!([]) {
+                    assert!(sent["message"].as_str().unwrap().starts_with("Answer in the terminal"));
+                    assert!(!sent.to_string().contains("t.Allow"));
+                } else {
+                    assert!(on_android(&sent).starts_with(&request), "{count} of {piece}");
+                    longest = request.len();
+                }
+            }
+            assert!(longest > 100, "{piece}: {longest}");
+        }
     });
 }
 

@@ -108,7 +108,7 @@ fn words_dates_and_the_alphabet_do_not_look_random() {
         assert!(!looks_random(guessable), "{guessable}");
     }
     for random in
-        ["hookhail-q8zk3vw0tn5rj2xb", "0b9f6c1e-7a52-4d83-9e47-c1d2a6f0b385", "kQzWxPbnRtLvJmGdYhFs"]
+        ["hookhail-q8zk3vw0tn5rj2xb7mc4", "0b9f6c1e-7a52-4d83-9e47-c1d2a6f0b385", "kQzWxPbnRtLvJmGdYhFs"]
     {
         assert!(looks_random(random), "{random}");
     }

@@ -14,6 +14,7 @@ use crate::{Rig, mocks};
 #[rustfmt::skip]
 const AWKWARD: &[&str] = &[
     "@everyone", "@here", "@room", "<!channel>", "<@U024BE7LH>", "<@1234>", "<users/all>", "<at>me</at>",
+    "sort < in | uniq > out",
     "Vec<T>", "</pre>", "<b>", "&amp;", "&", "*", "**", "_", "__init__", "~~", "||", "`", "```", "\\", "$x$",
     "[a](http://b)", "![a](b)", "https://example.org/a_b#c", "{{DATE(x)}}", "\"; do shell script", "# ", "> ",
     "- ", "+ ", "1. ", "---", "===", "\n", "\n\n", "\r\n", "\t", " ", "    ", "\x1b[31m", "\0", "\u{202E}",

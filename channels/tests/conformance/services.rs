@@ -143,3 +143,24 @@ fn webhook_sends_its_headers_and_signs_with_the_present_time() {
         assert_eq!(sent.header("x-key"), Some("abc"));
     });
 }
+
+#[test]
+fn gotify_names_a_clients_token_in_the_check_and_in_a_send() {
+    isolated(async |http| {
+        let rig = Rig::new("gotify", json!({}), |request| match request.path.as_str() {
+            "/current/user" => Reply::json(200, json!({ "id": 1, "name": "me" })),
+            _ if request.json()["message"].is_null() => Reply::json(400, json!({ "errorCode": 400 })),
+            _ => Reply::json(400, json!({ "errorCode": 400, "errorDescription": "appid is required" })),
+        });
+        assert_eq!(rig.connection.check(http).await.unwrap_err().cause, "the token is a client's");
+        assert_eq!(rig.connection.send(&alert(), http).await.unwrap_err().cause, "the token is a client's");
+    });
+}
+
+#[test]
+fn what_a_service_cannot_report_is_a_caveat() {
+    let caveat = |kind, changes| open(kind, crate::example(kind, "http://127.0.0.1:9", &changes)).caveat();
+    assert!(caveat("teams", json!({})).unwrap().text.contains("Card"));
+    assert!(caveat("matrix", json!({ "token": "mat_aB3dE5fG7hJ9kL1m" })).unwrap().text.contains("expires"));
+    assert_eq!(caveat("matrix", json!({})), None);
+}

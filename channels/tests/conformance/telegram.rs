@@ -108,6 +108,7 @@ fn a_press_says_who_made_it_for_comparison_with_the_channels_person() {
         let listener = rig.connection.listener().unwrap();
         let strangers = listener.listen("", 0, http).await.unwrap();
         let owners = listener.listen(&strangers.cursor, 0, http).await.unwrap();
+        assert_eq!(rig.last_request().json()["allowed_updates"], json!([]), "it would be stored for the bot");
         assert_ne!(strangers.answers[0].from, listener.answerer());
         assert_eq!(owners.answers[0].from, listener.answerer());
     });

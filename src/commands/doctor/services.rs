@@ -5,10 +5,12 @@ use hookhail_channels::{Checked, Http, Reach};
 use hookhail_config::{Channels, Consent, Defined, Environment, Location, State, Subject, TrustItem};
 
 use super::findings::{Findings, Level};
+use crate::actions::caveats::{self, TmuxBlock};
 use crate::actions::route_table::{Row, reaches};
 use crate::alerts::{context_of, hides_content, unreachable_warning};
-use crate::focus::has_desktop;
-use crate::programs::{ask, search_path};
+use crate::focus::{has_desktop, prefers_terminal};
+
+const CERTIFICATE_VARIABLES: [&str; 2] = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"];
 
 pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, findings: &mut Findings<'_>) {
     let http = Http::default();
@@ -54,17 +56,33 @@ pub async fn check(channels: &Channels<'_>, table: &[Row], env: &Environment, fi
     if !has_desktop(env) {
         findings.ok("there is no desktop here, so the terminal stands in");
     }
-    if tmux_blocks_sequences(env).await == Some(true) {
-        findings.add(
-            Level::problem_if(reaches(table, "terminal")),
-            "tmux lets only the bell of a terminal alert through",
-            "Put `set -g allow-passthrough on` in ~/.tmux.conf, and run `tmux source ~/.tmux.conf`",
-        );
+    if let Some(TmuxBlock { caveat, is_curable }) = caveats::tmux_block(env).await {
+        findings.add(Level::problem_if(is_curable && reaches(table, "terminal")), caveat.text, caveat.cure);
+    }
+    if prefers_terminal(env) {
+        findings.ok("the terminal's own notification takes the place of Script Editor's, where it can");
+    }
+    let ready = channels.slots.iter().filter_map(|slot| slot.ready());
+    let remote = ready.filter(|channel| channel.connection.spec.reach == Reach::Remote);
+    for channel in caveats::local_channel(channels, env).into_iter().chain(remote) {
+        for caveat in caveats::of(channel, channels, env) {
+            findings.note(format!("{}: {}", channel.name, caveat.text), caveat.cure);
+        }
+    }
+    for name in CERTIFICATE_VARIABLES {
+        if env.var(name).is_some_and(|path| !env.working_dir.join(path).is_file()) {
+            findings.note(format!("{name} names no file"), "Correct it, or unset it");
+        }
     }
     // Only the names, as a proxy's address can hold a password.
     let names = context_of(env).variables.into_keys();
-    let names: Vec<_> =
-        names.filter(|name| name.starts_with("SSL_") || name.to_lowercase().ends_with("_proxy")).collect();
+    let names: Vec<_> = names
+        .filter(|name| {
+            name.starts_with("SSL_")
+                || CERTIFICATE_VARIABLES.contains(&name.as_str())
+                || name.to_lowercase().ends_with("_proxy")
+        })
+        .collect();
     if !names.is_empty() {
         findings.ok(format!("requests follow {}", names.join(", ")));
     }
@@ -100,11 +118,4 @@ fn describe(channel: &Defined, remark: &str) -> String {
         Location::BuiltIn => channel.name.clone(),
         _ => format!("{} ({}, from {}{remark})", channel.name, channel.address(), channel.source()),
     }
-}
-
-/// A tmux too old to know the option blocks nothing.
-async fn tmux_blocks_sequences(env: &Environment) -> Option<bool> {
-    let tmux = env.var("TMUX").and_then(|_| search_path("tmux", env, &[]))?;
-    let value = ask(&tmux, &["show-options", "-Apv", "allow-passthrough"], &env.working_dir).await.ok()?;
-    Some(value.starts_with("off"))
 }

@@ -15,7 +15,7 @@ use hookhail_config::{Approvals, Config, Environment, Places};
 use self::draft::{ANSWER, Draft, SHARED, TOPIC};
 use crate::actions::trial::{self, Trial};
 use crate::actions::{self, approval, registration, route_table};
-use crate::ui;
+use crate::{focus, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,7 +77,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     ui::say("\nSending a test:");
     // Only the user's own files count, so that no test reaches a project's channel of the same name.
     let report = trial::run(
-        &Trial { channels: to_test(added, env), ..Trial::default() },
+        &Trial { channels: to_test(added, env), advises_on_local: true, ..Trial::default() },
         &own_config(env),
         &store,
         env,
@@ -95,7 +95,11 @@ fn to_test(added: Vec<String>, env: &Environment) -> Vec<String> {
     let own = config.channels(env, &Approvals::default());
     let personal = own.slots.iter().filter(|slot| !slot.is_shared() && !slot.is_stand_in());
     let mut names: Vec<_> = personal.map(|slot| slot.name.clone()).collect();
-    if names.is_empty() {
+    let prefers_terminal = focus::prefers_terminal(env);
+    if prefers_terminal {
+        names.retain(|name| name != "desktop");
+    }
+    if names.is_empty() || prefers_terminal {
         names.push("terminal".into());
     }
     names
@@ -225,9 +229,9 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
 
     match hookhail_channels::ntfy_topic_url(&saved.destination) {
         // What is not a terminal may be a CI log, and the topic is a secret.
-        Some(url) if std::io::stdout().is_terminal() => subscribe::show(url.as_str())?,
+        Some(url) if std::io::stdout().is_terminal() => subscribe::show(&url)?,
         Some(_) => ui::say(
-            "Subscribe to the saved topic on your phone. On a terminal, `setup` shows it as a QR code.",
+            "Install the ntfy app on your phone, and subscribe to the saved topic. On a terminal, `setup` shows it as a QR code.",
         ),
         None => {}
     }

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -21,6 +22,7 @@ class Session:
     """An interactive session, with a tmux server of its own for a terminal."""
 
     def __init__(self, home: Home, name: str, command: list[str], env: Variables) -> None:
+        self._tmux = shutil.which("tmux", path=(home.env | dict(env))["PATH"]) or tools.from_system("tmux")
         self.home, self.name, self._env = home, name, env
         self._raw = home.path / f"{name}.raw"
         self.tmux(
@@ -31,7 +33,7 @@ class Session:
         self.pid = int(self.tmux("display", "-p", "#{pane_pid}"))
 
     def tmux(self, *arguments: str, check: bool = True) -> str:
-        server = (tools.from_system("tmux"), "-u", "-L", self.name, "-f", "/dev/null")
+        server = (self._tmux, "-u", "-L", self.name, "-f", "/dev/null")
         return self.home.run(*server, *arguments, env=self._env, check=check).stdout
 
     def screen(self) -> str:

@@ -146,8 +146,10 @@ pub const MATTERMOST: Mock = Mock {
     },
     shown: |request| {
         let message = request.json();
-        let (text, prose) = markdown(text_of(&message["text"]));
-        Shown { text, pings: bare_mentions(&prose), is_silent: false }
+        // The server does this before any Markdown is read.
+        let link = regex_lite::Regex::new(r"<([^\n<|>]+)\|([^\n>]+)>").unwrap();
+        let (text, prose) = markdown(&link.replace_all(text_of(&message["text"]), "[$2]($1)"));
+        Shown { text: text.replace('\u{2223}', "|"), pings: bare_mentions(&prose), is_silent: false }
     },
     revoked: || Reply::json(400, json!({ "id": "web.incoming_webhook.invalid.app_error" })),
     limited: limited_by_header,

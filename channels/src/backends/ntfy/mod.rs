@@ -1,7 +1,10 @@
 //! ntfy: push messages to a topic, with buttons that post an answer to a second topic.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+mod answers;
+mod buttons;
+mod phone;
+
+use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,17 +12,16 @@ use reqwest::{Method, RequestBuilder, Url};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout_at};
 
 use crate::http::{Refusal, Response, exchange};
 use crate::line_stream::LineStream;
 use crate::registry::Backend;
 use crate::render::{Style, Texts};
 use crate::setting::{Id, Server, is_maskable};
-use crate::text::{Limit, cut, join, one_line};
+use crate::text::Limit;
 use crate::{
-    Alert, Answer, Channel, Checked, Destination, EnvName, Failure, Http, Invalid, Listen, Offer, Poll,
-    Receipt, Secret, Spec, Urgency, Withdraw, looks_random, read_settings,
+    Alert, Caveat, Channel, Checked, Destination, EnvName, Failure, Http, Invalid, Listen, Receipt, Secret,
+    Spec, Urgency, Withdraw, looks_random, read_settings,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -39,13 +41,7 @@ pub(super) static SPEC: Spec = Spec {
 };
 
 const MAX_TOPIC_CHARS: usize = 64;
-const MAX_BUTTONS: usize = 3;
 const REPLY_SUFFIX: &str = "-reply";
-/// The server sends a line at least every 45 s, so a longer silence means a dead connection.
-const LONGEST_SILENCE: Duration = Duration::from_secs(48);
-const ROUND: Duration = Duration::from_secs(55);
-/// Strangers may be able to post to the reply topic, and each notice counts towards the daily quota.
-const NOTICES_PER_HOUR: usize = 5;
 const GET_ACCESS: &str = "Set `token` (NTFY_TOKEN) to one that may use the topic";
 const REFUSALS: &[Refusal] = &[
     (
@@ -63,7 +59,7 @@ const REFUSALS: &[Refusal] = &[
 struct Ntfy {
     /// The topic's name or whole URL. Whoever knows an open topic can read it, so make it long and random.
     topic: Secret,
-    /// The server's address. Left out, it is https://ntfy.sh.
+    /// The server's address. Left out, it is https://ntfy.sh. A login goes in as user:password@host.
     #[serde(default = "public_server")]
     server: Server,
     /// An access token, for a protected topic.
@@ -138,73 +134,34 @@ impl Ntfy {
         url
     }
 
+    /// Whether this is ntfy.sh without an account, which counts each message against a daily quota.
+    fn has_free_quota(&self) -> bool {
+        self.server.host() == public_server().host() && self.token.is_none()
+    }
+
+    /// A button clears its own alert, so a second clear is left out where it would use up the quota.
+    fn needs_clear(&self, alert: &Alert) -> bool {
+        !(self.has_free_quota() && alert.offer.as_ref().is_some_and(answers::was_pressed))
+    }
+
+    fn message(&self, alert: &Alert) -> Value {
+        let texts = Texts::of(alert);
+        json!({
+            "topic": self.topic.expose(),
+            "title": texts.title,
+            // The server turns 4,096 bytes into an attachment.
+            "message": texts.plain(Limit::Bytes(3000), 750),
+            "priority": priority(alert),
+            "tags": [Style::of(alert).emoji_name],
+            "sequence_id": alert.id,
+        })
+    }
+
     /// JSON goes to the server's root: on a topic's URL it would become the text.
-    async fn publish(&self, mut message: Value, http: &Http) -> Result<(), Failure> {
-        message["topic"] = self.topic.expose().into();
+    async fn publish(&self, message: Value, http: &Http) -> Result<(), Failure> {
         let response = exchange(self.request(Method::POST, &[""], http)?.json(&message)).await?;
         let is_taken = response.created_id("/id").is_some() || response.is_cut_success();
         if is_taken { Ok(()) } else { Err(failure(&response)) }
-    }
-
-    /// What makes buttons unsafe or useless on this server as it is set up now.
-    async fn obstacle_to_buttons(&self, http: &Http) -> Result<Option<Failure>, Failure> {
-        let reply_topic = self.reply_topic();
-        if !looks_random(self.topic.expose()) {
-            for topic in [self.topic.expose(), &reply_topic] {
-                match exchange(http.get(self.public_url(&[topic, "auth"]))?).await? {
-                    response if is_denial(&response) => {}
-                    response if response.is_success() => {
-                        let cure = "Deny anonymous reading of it and its -reply topic, or use a random name";
-                        return Ok(Some(Failure::rejected("anyone could read this topic and answer", cure)));
-                    }
-                    response => return Err(failure(&response)),
-                }
-            }
-        }
-        let button_url = self.public_url(&[&reply_topic]);
-        let logs_in = self.token.is_some() || button_url != self.server.join(&[&reply_topic]);
-        if logs_in && !may_write(http.post(button_url)?).await? {
-            let cure = "Give everyone write-only access to the topic's name with -reply added";
-            return Ok(Some(Failure::rejected("buttons may not post to the reply topic", cure)));
-        }
-        Ok(None)
-    }
-
-    /// The buttons for `offer`, and a line on what they leave to the terminal.
-    async fn buttons(&self, offer: &Offer, http: &Http) -> (Vec<Value>, String) {
-        // In doubt the alert still goes out, without buttons.
-        if let Some(obstacle) = self.obstacle_to_buttons(http).await.unwrap_or_else(Some) {
-            return (
-                Vec::new(),
-                format!("Answer in the terminal: {}.", cut(&obstacle.cause, Limit::Bytes(150))),
-            );
-        }
-        let url = self.public_url(&[&self.reply_topic()]);
-        let buttons = offer.choices.iter().take(MAX_BUTTONS).map(|choice| {
-            json!({
-                "action": "http", "label": choice.button_label(), "url": url.as_str(), "method": "POST",
-                "body": choice.token, "clear": true,
-            })
-        });
-        let note = match offer.choices.len() {
-            0..=MAX_BUTTONS => "",
-            _ => "Only three options fit here. For the others, use the terminal.",
-        };
-        (buttons.collect(), note.into())
-    }
-
-    /// Whether another notice of a refused answer may go out. The count is kept for the whole process,
-    /// because each job opens its channel anew.
-    fn may_send_notice(&self) -> bool {
-        static SENT: Mutex<BTreeMap<Url, Vec<Instant>>> = Mutex::new(BTreeMap::new());
-        let mut sent = SENT.lock().unwrap_or_else(PoisonError::into_inner);
-        let times = sent.entry(self.public_url(&[self.topic.expose()])).or_default();
-        times.retain(|time| time.elapsed() < Duration::from_secs(3600));
-        if times.len() >= NOTICES_PER_HOUR {
-            return false;
-        }
-        times.push(Instant::now());
-        true
     }
 }
 
@@ -239,17 +196,6 @@ fn priority(alert: &Alert) -> u8 {
     }
 }
 
-/// Adds one line of the reply topic's stream to `poll`. What cannot be a token is passed over.
-fn read_line(line: &str, poll: &mut Poll) {
-    let event: Value = serde_json::from_str(line).unwrap_or_default();
-    let (Some("message"), Some(id)) = (event["event"].as_str(), event["id"].as_str()) else { return };
-    poll.cursor = id.into();
-    let token = event["message"].as_str().unwrap_or_default();
-    if token.len() <= 64 && Id::is_made_of(token, |c| c.is_ascii_alphanumeric() || c == '.') {
-        poll.answers.push(Answer { id: id.into(), token: token.into(), ..Answer::default() });
-    }
-}
-
 #[async_trait]
 impl Channel for Ntfy {
     fn address(&self) -> String {
@@ -262,20 +208,11 @@ impl Channel for Ntfy {
     }
 
     async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
-        let texts = Texts::of(alert);
-        let mut message = json!({
-            "title": texts.title,
-            // Phones' push services cut at 4,000 bytes, metadata included.
-            "message": texts.plain(Limit::Bytes(3000), 750),
-            "priority": priority(alert),
-            "tags": [Style::of(alert).emoji_name],
-            "sequence_id": alert.id,
-        });
-        if let Some(offer) = alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown()) {
-            let (buttons, note) = self.buttons(offer, http).await;
-            message["message"] = join([offer.request.as_str(), &note, &texts.footer], "\n\n").into();
-            message["actions"] = buttons.into();
-        }
+        let offer = alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown());
+        let message = match offer {
+            Some(offer) => self.offering(alert, offer, http).await,
+            None => self.message(alert),
+        };
         self.publish(message, http).await.map(|()| Receipt::of(&alert.id))
     }
 
@@ -295,6 +232,15 @@ impl Channel for Ntfy {
         obstacle.map_or(Ok(Checked::Credential), Err)
     }
 
+    fn caveat(&self) -> Option<Caveat> {
+        self.has_free_quota().then(|| {
+            Caveat::new(
+                "ntfy.sh takes 250 messages a day for free, and an alert, its withdrawal and a press each count",
+                "If you come near that, set `min_turn` on a route, or use your own server",
+            )
+        })
+    }
+
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
         Some(self)
     }
@@ -306,7 +252,10 @@ impl Channel for Ntfy {
 
 #[async_trait]
 impl Withdraw for Ntfy {
-    async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, http: &Http) -> Result<(), Failure> {
+    async fn withdraw(&self, alert: &Alert, sent: &Receipt, _: &str, http: &Http) -> Result<(), Failure> {
+        if !self.needs_clear(alert) {
+            return Ok(());
+        }
         let clear = self.request(Method::PUT, &[self.topic.expose(), &sent.message, "clear"], http)?;
         match exchange(clear).await? {
             // A server before 2.16 cannot clear, and never will.
@@ -316,53 +265,22 @@ impl Withdraw for Ntfy {
     }
 }
 
-#[async_trait]
-impl Listen for Ntfy {
-    fn stream_name(&self) -> String {
-        self.public_url(&[&self.reply_topic()]).into()
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Choice, Offer};
 
-    async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {
-        let deadline = Instant::now() + ROUND;
-        let start = if cursor.is_empty() { (since / 1000).to_string() } else { cursor.into() };
-        let kept = self.replies.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let mut stream = match kept {
-            // A listener that starts anew may do so because the network has changed.
-            Some((at, stream)) if at == cursor => stream,
-            _ => {
-                let request = self.request(Method::GET, &[&self.reply_topic(), "json"], http)?;
-                LineStream::open(request.query(&[("since", &start)]), failure).await?
-            }
+    #[test]
+    fn only_the_free_public_server_is_spared_the_clear_after_a_press() {
+        let offering = |token: &str| {
+            let choices = vec![Choice { label: "Allow".into(), token: token.into() }];
+            Alert { offer: Some(Offer { request: "ls".into(), choices }), ..Alert::default() }
         };
-        let mut poll = Poll { answers: Vec::new(), cursor: start };
-        while poll.answers.is_empty() && Instant::now() < deadline {
-            let dead_at = stream.heard_at() + LONGEST_SILENCE;
-            match timeout_at(deadline.min(dead_at), stream.lines()).await {
-                Ok(lines) => {
-                    for line in lines? {
-                        read_line(&line, &mut poll);
-                    }
-                }
-                // The stream is dropped, so the next call connects again.
-                Err(_) if dead_at <= deadline => return Ok(poll),
-                Err(_) => break,
-            }
-        }
-        *self.replies.lock().unwrap_or_else(PoisonError::into_inner) = Some((poll.cursor.clone(), stream));
-        Ok(poll)
-    }
-
-    /// A taken answer needs no message: its alert is cleared.
-    async fn acknowledge(&self, _: &Answer, taken: bool, text: &str, http: &Http) -> Result<(), Failure> {
-        if taken || !self.may_send_notice() {
-            return Ok(());
-        }
-        let notice = json!({
-            "title": "Your answer changed nothing",
-            "message": cut(&one_line(text), Limit::Bytes(500)),
-            "tags": ["warning"],
-            "sequence_id": "refused-answer",
-        });
-        self.publish(notice, http).await
+        let public: Ntfy = read_settings(&json!({ "topic": "alerts" })).unwrap();
+        let own: Ntfy = read_settings(&json!({ "topic": "alerts", "server": "localhost" })).unwrap();
+        answers::note_press("pressed");
+        assert!(!public.needs_clear(&offering("pressed")));
+        assert!(public.needs_clear(&offering("other")) && own.needs_clear(&offering("pressed")));
+        assert!(public.caveat().unwrap().text.contains("250") && own.caveat().is_none());
     }
 }

@@ -137,7 +137,7 @@ fn note_alert(
     let (labels, decisions) = answers.into_iter().unzip();
     let alert_id = submitted.record.id.clone();
     let waiter = platform::find_process(std::process::id())?;
-    wait.dialog_mut()?.offering = Some(Offering {
+    wait.dialog_mut()?.offering = Some(Box::new(Offering {
         nonce,
         alert_id: alert_id.clone(),
         labels,
@@ -145,6 +145,6 @@ fn note_alert(
         chosen: None,
         recipients,
         heard: Vec::new(),
-    });
+    }));
     Some(Awaited { wait: id, alert_id, decisions })
 }

@@ -42,7 +42,7 @@ pub struct Dialog {
     pub actor: Actor,
     pub call: CallState,
     pub screen: Screen,
-    pub offering: Option<Offering>,
+    pub offering: Option<Box<Offering>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

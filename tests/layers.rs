@@ -141,7 +141,9 @@ fn an_agents_events_tools_and_fields_are_named_only_in_its_own_folder() {
         for field in FIELDS {
             assert!(!source.text.contains(field), "{place} has {field}");
         }
-        let words: BTreeSet<_> = source.text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        // The standard library has an error of the same name as an event.
+        let text = source.text.replace("ErrorKind::PermissionDenied", "");
+        let words: BTreeSet<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         for name in &names {
             // `Stop`, `Edit` and `PowerShell` are ordinary words too, so they count only as quoted text.
             let is_ordinary = name[1..].chars().all(|c| c.is_ascii_lowercase()) || *name == "PowerShell";

@@ -63,6 +63,7 @@ const DESKTOP_SESSION: &[&str] = &[
     "XDG_SESSION_ID",
     "XDG_SESSION_TYPE",
     "XDG_VTNR",
+    "__CFBundleIdentifier",
 ];
 const WINDOWS: &[&str] = &[
     "SystemRoot",

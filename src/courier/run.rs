@@ -3,8 +3,6 @@
 use std::ffi::OsString;
 use std::fs::File;
 
-use jiff::tz::TimeZone;
-
 use super::Dispatcher;
 use super::serve::serve;
 use super::watch::{Stamp, stamp};
@@ -28,7 +26,7 @@ pub fn run(args: &[OsString]) -> u8 {
     let store = Store::open(dir);
     let context = ContextId(context.to_string_lossy().into());
     report_panics(store.clone());
-    let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), TimeZone::system);
+    let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), clock::zone);
     if dispatcher.is_piped() {
         let Ok(job) = serde_json::from_reader::<_, Job>(std::io::stdin().lock()) else { return 1 };
         dispatcher.adopt(job.name(), job);

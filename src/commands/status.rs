@@ -3,7 +3,6 @@
 use anyhow::Result;
 use hookhail_channels::text::{join, one_line};
 use hookhail_config::Environment;
-use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::actions::overview::{LiveSession, Need, Pending, live_sessions, pending};
@@ -123,9 +122,8 @@ impl Overview {
             self.failing.iter().for_each(|text| ui::say(format!("  {}", one_line(text))));
         }
         for Muted { project, until } in &self.muted {
-            let until = until.map_or("`hookhail unmute`".into(), |until| {
-                clock::time_of_day(until, now, &TimeZone::system())
-            });
+            let until = until
+                .map_or("`hookhail unmute`".into(), |until| clock::time_of_day(until, now, &clock::zone()));
             ui::say(format!(
                 "\n{} {} until {until}",
                 ui::notable("Muted:"),

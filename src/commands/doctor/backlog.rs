@@ -1,7 +1,6 @@
 //! The state folder: mutes, the outbox and stored failures.
 
 use hookhail_config::{Channels, Environment};
-use jiff::tz::TimeZone;
 
 use super::findings::{Findings, Level};
 use crate::actions::overview::pending;
@@ -26,8 +25,7 @@ pub fn check(store: &Store, channels: &Channels, env: &Environment, now: Timesta
     for (_, until) in
         store.mute(now).active(now).filter(|(muted, _)| muted.is_none_or(|muted| muted == project))
     {
-        let end =
-            until.map(|until| format!(" until {}", clock::time_of_day(until, now, &TimeZone::system())));
+        let end = until.map(|until| format!(" until {}", clock::time_of_day(until, now, &clock::zone())));
         findings.note(
             format!("alerts are muted{}", end.unwrap_or_default()),
             "Run `hookhail unmute` to end that",

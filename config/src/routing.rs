@@ -206,10 +206,13 @@ impl Channels<'_> {
     pub(crate) fn is_about(&self, layer: usize, slot: &Slot) -> bool {
         let is_for_all =
             |route: &Route| route.channels().is_empty() && !self.config.layers[layer].defines_channels();
+        let concerns = |route: &Route| {
+            if slot.is_shared() { self.may_name(route, slot) } else { self.names(route, slot) }
+        };
         !slot.is_user_only()
             && !slot.has_namesake
             && (slot.defined_in.contains(&layer)
-                || self.routes_in(layer).any(|route| self.names(route, slot) || is_for_all(route)))
+                || self.routes_in(layer).any(|route| concerns(route) || is_for_all(route)))
     }
 
     fn routes_in(&self, layer: usize) -> impl Iterator<Item = &Route> {

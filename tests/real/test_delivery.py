@@ -53,7 +53,7 @@ def test_a_permission_prompt_and_the_finished_turn_arrive_everywhere(
 def test_an_idle_prompt_routed_without_stop_arrives_everywhere(
     home, model, claude, slack, discord, ntfy, desktop
 ):
-    route = '[[route]]\non = ["idle_prompt"]'
+    route = '[[route]]\non = ["idle_prompt"]\n[[route]]\non = ["Stop"]\nto = []'
     home.install(NO_GRACE, slack.channel(), discord.channel(), ntfy.channel(), route)
     claude.start().say(model.on("Fix the cart", "The cart is fixed."))
     # Claude Code sends it after a minute.

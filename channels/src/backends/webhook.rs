@@ -148,7 +148,9 @@ impl Channel for Webhook {
             request = request.header("webhook-timestamp", now).header("webhook-signature", signature);
         }
         let response = exchange(request.body(body)).await?;
-        response.accepted()?;
+        // No portal can answer over TLS, and some endpoints redirect once they have done their work.
+        let may_have_arrived = matches!(response.status, 302 | 303) && self.url.expose().scheme() == "https";
+        response.accepted().map_err(|failure| Failure { may_have_arrived, ..failure })?;
         Ok(Receipt { answer: response.body, ..Receipt::default() })
     }
 

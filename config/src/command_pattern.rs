@@ -1,7 +1,5 @@
 //! A pattern for one command's words, such as `git push -f|--force`.
 
-use glob::Pattern;
-
 use crate::Prefilter;
 
 /// A longer word after one dash, such as `-delete`, is one option and no cluster of letters.
@@ -36,15 +34,21 @@ impl<'a> CommandPattern<'a> {
         (words.next().unwrap_or_default(), words)
     }
 
+    /// The programs that it is for, without their folders.
+    pub fn programs(self) -> impl Iterator<Item = &'a str> {
+        self.parts().0.split('|').map(file_name)
+    }
+
     /// False only if no command in the text can match.
     pub fn may_match(self, prefilter: &Prefilter) -> bool {
-        let (programs, words) = self.parts();
+        if !self.programs().any(|program| prefilter.may_have_program(program)) {
+            return false;
+        }
         let may_have = |choice: &str| match cluster(choice) {
             Some(letters) => letters.chars().all(|letter| prefilter.may_have_short_option(letter)),
             None => prefilter.may_have_word(choice),
         };
-        programs.split('|').any(|program| prefilter.may_have_program(file_name(program)))
-            && words.filter(|word| !word.starts_with('!')).all(|word| word.split('|').any(may_have))
+        self.parts().1.filter(|word| !word.starts_with('!')).all(|word| word.split('|').any(may_have))
     }
 
     pub fn matches(self, program: &str, arguments: &[String]) -> bool {
@@ -53,26 +57,29 @@ impl<'a> CommandPattern<'a> {
 
     /// Whether the program and subcommand fit, so that more arguments could make it match.
     pub fn names(self, program: &str, arguments: &[String]) -> bool {
-        let (programs, mut words) = self.parts();
-        let subcommand = words.next().filter(|word| !word.starts_with(['-', '!']) && !word.contains('*'));
-        programs.split('|').any(|choice| wildcard(&file_name(choice).to_ascii_lowercase(), program))
+        let subcommand =
+            self.parts().1.next().filter(|word| !word.starts_with(['-', '!']) && !word.contains('*'));
+        self.programs().any(|choice| wildcard(&choice.to_ascii_lowercase(), program))
             && subcommand.is_none_or(|choices| has_subcommand(choices, arguments))
     }
 }
 
 fn file_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
+    program.bytes().rposition(|byte| byte == b'/').map_or(program, |at| &program[at + 1..])
 }
 
 /// Whether `text` fits a pattern in which `*` is any text.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    if !pattern.contains('*') {
-        return pattern == text;
+    let Some((first, after)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = after.rsplit_once('*').unwrap_or(("", after));
+    let Some(mut rest) = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else {
+        return false;
+    };
+    for piece in middle.split('*') {
+        let Some(at) = rest.find(piece) else { return false };
+        rest = &rest[at + piece.len()..];
     }
-    let pieces: Vec<_> = pattern.split('*').map(Pattern::escape).collect();
-    let mut escaped: Vec<_> = pieces.join("*").chars().collect();
-    escaped.dedup_by(|a, b| (*a, *b) == ('*', '*'));
-    Pattern::new(&String::from_iter(escaped)).is_ok_and(|pattern| pattern.matches(text))
+    true
 }
 
 /// A word after an option may be that option's value, as in `git -C x push`, so the search goes on.

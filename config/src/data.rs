@@ -8,6 +8,12 @@ pub struct Table(&'static str);
 pub const DANGEROUS_COMMANDS: Table = Table(include_str!("../data/dangerous-commands.txt"));
 /// SQL statements, under the mark that each earns.
 pub const DANGEROUS_SQL: Table = Table(include_str!("../data/dangerous-sql.txt"));
+/// Calls in other languages, under the mark that each earns.
+pub const DANGEROUS_CODE: Table = Table(include_str!("../data/dangerous-code.txt"));
+/// The words of the rule for clouds' command lines.
+pub const CLOUD_VERBS: Table = Table(include_str!("../data/cloud-verbs.txt"));
+/// The names of what may be deleted with no mark, and of what may not.
+pub const DISPOSABLE: Table = Table(include_str!("../data/disposable.txt"));
 /// What kind of thing a program does with its arguments.
 pub const PROGRAMS: Table = Table(include_str!("../data/programs.txt"));
 /// Path patterns, under the reason that Claude is given.
@@ -45,5 +51,10 @@ impl Section {
 
     pub fn has(self, word: &str) -> bool {
         self.words().any(|listed| listed.eq_ignore_ascii_case(word))
+    }
+
+    /// Whether one of its words, in which `*` is any text, fits this name.
+    pub fn fits(self, name: &str) -> bool {
+        self.words().any(|listed| crate::wildcard(listed, name))
     }
 }

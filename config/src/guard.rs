@@ -14,6 +14,11 @@ use crate::{CommandPattern, Matcher, On, PathPattern, Problem, Project};
 /// Claude Code's tools that change a file.
 pub const EDIT_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
 
+/// Claude Code's tools that run a shell.
+const SHELL_TOOLS: [&str; 3] = ["Bash", "Monitor", "PowerShell"];
+/// How the name of each MCP tool starts.
+pub const MCP_PREFIX: &str = "mcp__";
+
 const DESTRUCTIVE_REASON: &str = "Commands that destroy work are left to the user.";
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -42,12 +47,15 @@ pub enum Target {
 pub struct Guard {
     /// A ready-made guard, in place of `path` or `command`.
     preset: Option<Preset>,
-    /// `PreToolUse:matcher` or `SessionStart`. Left out: Bash, and for a `path` also the tools that edit.
+    /// `PreToolUse:matcher` or `SessionStart`. Left out: the tools that run a shell, for a `path` also those
+    /// that edit, and for the preset `destructive` also MCP tools.
     on: Option<Words>,
     /// Globs as in `.gitignore`. One that starts with `!` is an exception.
     path: Option<Words>,
     /// Commands, such as "git push -f|--force".
     command: Option<Words>,
+    /// What is let through: globs for a guard on files, and commands for a guard on commands.
+    except: Option<Words>,
     /// Lifts the guard when this file exists beside the target, or with no `path`, in the project.
     pub unless_file: Option<String>,
     /// Lifts the guard when this variable is set in Claude Code's environment.
@@ -75,7 +83,9 @@ impl Guard {
             Some(on) => read_on(on, table, "guard: ")?,
             None => guard.usual_entries(),
         };
-        guard.check_keys().and_then(|()| guard.check_patterns()).map_err(refuse)?;
+        guard.check_keys().map_err(refuse)?;
+        guard.check_patterns().map_err(refuse)?;
+        guard.check_exceptions().map_err(refuse)?;
         Ok(guard.with_targets())
     }
 
@@ -85,10 +95,39 @@ impl Guard {
         self.entries.iter().any(names)
     }
 
+    pub fn is_on_calls(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry, On::Event { event: "PreToolUse", .. }))
+    }
+
+    /// The command patterns that it lets through. A guard on files has its exceptions in its `target`.
+    pub fn excepted_commands(&self) -> Vec<CommandPattern<'_>> {
+        self.except.iter().flat_map(|Words(texts)| texts).map(|text| CommandPattern(text)).collect()
+    }
+
+    /// Whether a missing file may be made from its template, as in `cp .env.example .env`.
+    pub fn allows_first_copy(&self) -> bool {
+        matches!(self.preset, Some(Preset::ProtectedFiles))
+    }
+
+    fn is_for_files(&self) -> bool {
+        self.path.is_some() || matches!(self.preset, Some(Preset::ProtectedFiles))
+    }
+
     fn usual_entries(&self) -> Vec<On> {
-        let is_for_files = self.path.is_some() || matches!(self.preset, Some(Preset::ProtectedFiles));
-        let tools = ["Bash"].into_iter().chain(EDIT_TOOLS.into_iter().filter(|_| is_for_files));
-        vec![On::Event { event: "PreToolUse", matcher: Matcher::Exact(tools.map(String::from).collect()) }]
+        let mut tools = Vec::from(SHELL_TOOLS.map(String::from));
+        if self.is_for_files() {
+            tools.extend(EDIT_TOOLS.map(String::from));
+        }
+        let mut matchers = vec![Matcher::Exact(tools)];
+        if matches!(self.preset, Some(Preset::Destructive)) {
+            matchers.push(Matcher::Containing(MCP_PREFIX.into()));
+        }
+        matchers.into_iter().map(|matcher| On::Event { event: "PreToolUse", matcher }).collect()
+    }
+
+    fn sees_commands(&self) -> bool {
+        SHELL_TOOLS.iter().any(|tool| self.is_on("PreToolUse", tool))
+            || self.entries.iter().any(|entry| entry.to_string().contains(MCP_PREFIX))
     }
 
     /// Refuses a guard that could never do what it seems to say.
@@ -111,8 +150,10 @@ impl Guard {
             ("on", "must be `PreToolUse`, with or without a matcher, or `SessionStart`")
         } else if !targets.is_empty() && !self.entries.iter().any(is("PreToolUse")) {
             (targets[0], "works only on `PreToolUse`")
-        } else if is_for_commands && !self.is_on("PreToolUse", "Bash") {
-            ("on", "must include `PreToolUse:Bash` to see commands")
+        } else if is_for_commands && !self.sees_commands() {
+            ("on", "must include `PreToolUse:Bash`, another shell or an MCP tool to see commands")
+        } else if targets.is_empty() && self.except.is_some() {
+            ("except", "needs `preset`, `path` or `command`")
         } else if self.preset.is_none() && self.reason.trim().is_empty() {
             ("reason", "is missing")
         } else if is_blank(&self.unless_file) {
@@ -140,7 +181,32 @@ impl Guard {
         fault.map_or(Ok(()), |reason| Err(Invalid::new(key, reason)))
     }
 
+    fn check_exceptions(&self) -> Result<(), Invalid> {
+        for text in self.except.iter().flat_map(|Words(texts)| texts) {
+            let fault = if text.starts_with('!') {
+                Some("takes no `!` at the start: it lists what is let through".into())
+            } else if self.is_for_files() {
+                PathPattern::fault(text)
+            } else {
+                CommandPattern(text).fault().map(String::from)
+            };
+            if let Some(reason) = fault {
+                return Err(Invalid::new("except", reason));
+            }
+        }
+        Ok(())
+    }
+
     fn with_targets(mut self) -> Vec<Self> {
+        let mut excepted_paths = Vec::new();
+        if self.is_for_files()
+            && let Some(Words(globs)) = self.except.take()
+        {
+            excepted_paths.extend(globs.iter().map(|glob| PathPattern::new(&format!("!{glob}"))));
+        }
+        let paths = |globs: &mut dyn Iterator<Item = &str>| {
+            Target::Paths(globs.map(PathPattern::new).chain(excepted_paths.iter().cloned()).collect())
+        };
         let (path, command) = (self.path.take(), self.command.take());
         let aimed = |target, usual_reason: &str| {
             let reason = if self.reason.trim().is_empty() { usual_reason } else { self.reason.trim() };
@@ -150,13 +216,9 @@ impl Guard {
             (Some(Preset::Destructive), ..) => vec![aimed(Target::Dangerous, DESTRUCTIVE_REASON)],
             (Some(Preset::ProtectedFiles), ..) => PROTECTED_FILES
                 .sections()
-                .map(|files| {
-                    aimed(Target::Paths(files.words().map(PathPattern::new).collect()), files.heading)
-                })
+                .map(|files| aimed(paths(&mut files.words()), files.heading))
                 .collect(),
-            (_, Some(Words(globs)), _) => {
-                vec![aimed(Target::Paths(globs.iter().map(|glob| PathPattern::new(glob)).collect()), "")]
-            }
+            (_, Some(Words(globs)), _) => vec![aimed(paths(&mut globs.iter().map(String::as_str)), "")],
             (_, _, Some(Words(patterns))) => vec![aimed(Target::Commands(patterns), "")],
             _ => vec![aimed(Target::Every, "")],
         }

@@ -10,6 +10,8 @@ use crate::{AlertWord, Occurrence};
 pub enum Matcher {
     Any,
     Exact(Vec<String>),
+    /// A word and then `.*`, such as `mcp__.*`, which needs no regex to be compiled.
+    Containing(String),
     Regex(Regex),
 }
 
@@ -26,6 +28,10 @@ impl Matcher {
             } else {
                 Ok(Self::Exact(words))
             }
+        } else if let Some(word) = text.strip_suffix(".*")
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        {
+            Ok(Self::Containing(word.into()))
         } else {
             let regex = RegexBuilder::new(text).size_limit(100_000).build();
             regex
@@ -38,6 +44,7 @@ impl Matcher {
         match self {
             Self::Any => true,
             Self::Exact(words) => words.iter().any(|word| word.eq_ignore_ascii_case(subject)),
+            Self::Containing(word) => subject.contains(word),
             Self::Regex(regex) => regex.is_match(subject),
         }
     }
@@ -47,6 +54,7 @@ impl Matcher {
         match self {
             Self::Any => String::new(),
             Self::Exact(words) => words.join("|"),
+            Self::Containing(word) => format!("{word}.*"),
             Self::Regex(regex) => regex.as_str().into(),
         }
     }

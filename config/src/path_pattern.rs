@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-/// The most files that one glob in a command is taken to stand for.
-const MAX_EXPANSIONS: usize = 1000;
+/// The most names that are read from the disk for one glob in a command.
+const MAX_NAMES_READ: usize = 20_000;
 
 /// The folder that a pattern starts from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,16 +120,36 @@ fn fits(
     })
 }
 
-/// The files that a shell in `dir` would put in place of `word`.
-pub fn expand_glob(dir: &Path, word: &Path) -> Vec<PathBuf> {
-    let word = word.to_string_lossy();
-    if !word.contains(['*', '?', '[']) {
-        return Vec::new();
+/// The files that a shell in `dir` would put in place of `word`, which is itself if it matches none.
+/// `None` if there are too many to look through. The `glob` crate's own search has no such limit.
+pub fn expand_glob(dir: &Path, word: &Path) -> Option<Vec<PathBuf>> {
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let mut found = vec![dir.to_owned()];
+    let mut names_read = 0;
+    for component in word.components() {
+        let mut name = component.as_os_str().to_string_lossy().into_owned();
+        // Without `globstar`, bash reads `**` as `*`.
+        while name.contains("**") {
+            name = name.replace("**", "*");
+        }
+        let pattern = if name.contains(['*', '?', '[']) { Pattern::new(&name).ok() } else { None };
+        let Some(pattern) = pattern else {
+            for path in &mut found {
+                path.push(component);
+            }
+            continue;
+        };
+        for folder in std::mem::take(&mut found) {
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                names_read += 1;
+                if names_read > MAX_NAMES_READ {
+                    return None;
+                }
+                if pattern.matches_with(&entry.file_name().to_string_lossy(), options) {
+                    found.push(entry.path());
+                }
+            }
+        }
     }
-    // Without `globstar`, bash reads `**` as `*`.
-    let pattern = Path::new(&Pattern::escape(&dir.to_string_lossy())).join(word.replace("**", "*"));
-    let is_hidden =
-        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let found = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
-    found.filter(|path| is_hidden(&pattern) || !is_hidden(path)).take(MAX_EXPANSIONS).collect()
+    Some(if found.is_empty() { vec![dir.join(word)] } else { found })
 }

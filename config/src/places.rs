@@ -159,7 +159,7 @@ impl Project {
 }
 
 /// The top of the checkout that holds `dir`, and its git folder.
-fn checkout(dir: &Path) -> Option<(&Path, PathBuf)> {
+pub fn checkout(dir: &Path) -> Option<(&Path, PathBuf)> {
     dir.ancestors().find_map(|top| {
         let dot_git = top.join(".git");
         if dot_git.metadata().ok()?.is_dir() {

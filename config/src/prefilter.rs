@@ -2,18 +2,25 @@
 //! itself: it may only say that the parser cannot find a thing. `tests/guards/prefilter.rs` checks that.
 
 /// The shell may drop these from a word, as in `r"m"`, `\rm` and `$'rm'`. The parser also drops a
-/// carriage return after a backslash.
-const QUOTING: [char; 5] = ['"', '\'', '\\', '$', '\r'];
+/// carriage return after a backslash. PowerShell escapes with a backtick, and cmd with a caret.
+const QUOTING: [char; 7] = ['"', '\'', '\\', '$', '\r', '`', '^'];
+/// A longer text is not looked at, and so may have anything.
+const MAX_BYTES: usize = 2 * 1024 * 1024;
 
 pub struct Prefilter {
     /// The text in lower case, without its quoting.
     plain: String,
     /// For each offset in `plain`, whether quoting was removed there. A word may go on or end at such a place.
     is_seam: Vec<bool>,
+    /// Which letters follow each letter in `plain`, as bits. It rules most names out with no search.
+    pairs: [u32; 32],
+    is_too_long: bool,
 }
 
 impl Prefilter {
     pub fn new(text: &str) -> Self {
+        let is_too_long = text.len() > MAX_BYTES;
+        let text = if is_too_long { "" } else { text };
         let mut plain = String::with_capacity(text.len());
         let mut is_seam = vec![false; text.len() + 1];
         for c in text.chars() {
@@ -26,7 +33,11 @@ impl Prefilter {
                 is_seam[plain.len()] = true;
             }
         }
-        Self { plain, is_seam }
+        let mut pairs = [0; 32];
+        for pair in plain.as_bytes().windows(2) {
+            pairs[usize::from(pair[0] % 32)] |= 1 << (pair[1] % 32);
+        }
+        Self { plain, is_seam, pairs, is_too_long }
     }
 
     /// Whether a command may have this program. `*` in the name is any text.
@@ -34,7 +45,7 @@ impl Prefilter {
         if !self.may_have_word(name) {
             return false;
         }
-        if name.contains('*') || name.contains(QUOTING) {
+        if self.is_too_long || name.contains('*') || name.contains(QUOTING) {
             return true;
         }
         let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
@@ -46,7 +57,16 @@ impl Prefilter {
     }
 
     /// Whether a command may have this word. `*` in it is any text.
-    pub(crate) fn may_have_word(&self, word: &str) -> bool {
+    pub fn may_have_word(&self, word: &str) -> bool {
+        if self.is_too_long {
+            return true;
+        }
+        for pair in word.as_bytes().windows(2) {
+            let are_letters = pair[0].is_ascii_alphabetic() && pair[1].is_ascii_alphabetic();
+            if are_letters && self.pairs[usize::from(pair[0] % 32)] & (1 << (pair[1] % 32)) == 0 {
+                return false;
+            }
+        }
         let mut pieces = word.split(|c| c == '*' || QUOTING.contains(&c));
         if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
             return pieces.all(|piece| self.plain.contains(&piece.to_ascii_lowercase()));
@@ -64,15 +84,16 @@ impl Prefilter {
                 return true;
             }
         }
-        false
+        self.is_too_long
     }
 
     /// Whether `prefix` may be followed by a run of letters for which `is_wanted` holds.
     pub fn may_have_name_after(&self, prefix: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
-        self.plain.match_indices(prefix).any(|(at, _)| {
-            let start = at + prefix.len();
-            let end = start + self.plain[start..].bytes().take_while(u8::is_ascii_alphabetic).count();
-            self.is_seam[start..end].contains(&true) || is_wanted(&self.plain[start..end])
-        })
+        self.is_too_long
+            || self.plain.match_indices(prefix).any(|(at, _)| {
+                let start = at + prefix.len();
+                let end = start + self.plain[start..].bytes().take_while(u8::is_ascii_alphabetic).count();
+                self.is_seam[start..end].contains(&true) || is_wanted(&self.plain[start..end])
+            })
     }
 }

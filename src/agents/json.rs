@@ -3,10 +3,12 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeSeed, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+
+use crate::model::TextArgument;
 
 /// How much of a text is looked at for an alert: far more than is shown, so that masking sees the
 /// whole of a secret that the cut runs through.
@@ -14,6 +16,8 @@ const WINDOW_BYTES: usize = 16 * 1024;
 /// Real objects have some twenty fields. The limit bounds memory for any input.
 const MAX_FIELDS: usize = 10_000;
 const MAX_DEPTH: usize = 64;
+/// Each level of nesting is scanned again, so a search for texts stops after this much in all.
+const MAX_SEARCHED_BYTES: usize = 16 * 1024 * 1024;
 
 #[derive(Clone, Default)]
 pub struct Object<'a>(Vec<(String, &'a RawValue)>);
@@ -27,8 +31,50 @@ impl<'a> Object<'a> {
         self.0.iter().map(|(key, value)| (key.as_str(), *value))
     }
 
+    /// Of two fields with one name the last counts, as it does for the agent.
     fn raw(&self, key: &str) -> Option<&'a RawValue> {
-        self.fields().find(|(name, _)| *name == key).map(|(_, value)| value)
+        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| *value)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.raw(key).is_some()
+    }
+
+    /// The texts and lists of texts with wanted names, at any depth. `None` past a limit.
+    pub fn texts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Option<Vec<TextArgument>> {
+        let mut found = Vec::new();
+        let mut pending: Vec<_> = self.0.iter().rev().cloned().collect();
+        let mut searched = 0;
+        let mut fields = 0;
+        while let Some((name, raw)) = pending.pop() {
+            let json = raw.get();
+            let mut texts = Vec::new();
+            fields += 1;
+            if json.starts_with(['{', '[']) {
+                searched += json.len();
+            }
+            if searched > MAX_SEARCHED_BYTES || fields + pending.len() > 2 * MAX_FIELDS {
+                return None;
+            }
+            if json.starts_with('{') {
+                pending.extend(Object::parse(json).ok()?.0.into_iter().rev());
+            } else if json.starts_with('[') {
+                let is_wanted = is_wanted(&name);
+                for item in serde_json::from_str::<List>(json).ok()?.0 {
+                    if item.get().starts_with(['{', '[']) {
+                        pending.push((if is_wanted { name.clone() } else { String::new() }, item));
+                    } else if is_wanted {
+                        texts.extend(decode(item, usize::MAX));
+                    }
+                }
+            } else if json.starts_with('"') && is_wanted(&name) {
+                texts.extend(decode(raw, usize::MAX));
+            }
+            if !texts.is_empty() {
+                found.push(TextArgument { name, texts });
+            }
+        }
+        Some(found)
     }
 
     /// The start of a text field. Empty if it is missing or no text.
@@ -52,10 +98,6 @@ impl<'a> Object<'a> {
     /// The objects in a list. `None` if there is no such list.
     pub fn objects(&self, key: &str) -> Option<Vec<Self>> {
         self.get(key)
-    }
-
-    pub fn object(&self, key: &str) -> Self {
-        self.get(key).unwrap_or_default()
     }
 
     /// The bytes that the fields take as JSON.
@@ -178,5 +220,32 @@ impl<'de> Visitor<'de> for Fields {
             fields.push((key, map.next_value()?));
         }
         Ok(Object(fields))
+    }
+}
+
+/// A list of no more items than an object may have fields.
+struct List<'a>(Vec<&'a RawValue>);
+
+impl<'de> Deserialize<'de> for List<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(List(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for List<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a JSON list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(item) = items.next_element()? {
+            if self.0.len() == MAX_FIELDS {
+                return Err(serde::de::Error::custom("too many items"));
+            }
+            self.0.push(item);
+        }
+        Ok(self)
     }
 }

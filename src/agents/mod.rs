@@ -6,7 +6,7 @@ mod json;
 
 use std::path::PathBuf;
 
-use hookhail_config::{Config, Environment, Location, On};
+use hookhail_config::{Config, Environment, On};
 
 use crate::model::time::DAY;
 use crate::model::{Ending, Event, Reply, Session, Status, Timestamp};
@@ -21,6 +21,9 @@ pub trait Agent: Sync {
     /// `None` for a payload that is no event of this agent's. The error says what is wrong, and quotes nothing.
     fn parse<'a>(&self, payload: &'a str, env: &Environment) -> Result<Option<Event<'a>>, String>;
 
+    /// Whether a payload that cannot be parsed may be of a call that a guard could still refuse.
+    fn may_precede_call(&self, payload: &str) -> bool;
+
     /// What the hook prints, if anything. There is no event if the payload could not be read.
     fn render(&self, reply: &Reply, event: Option<&Event>) -> Option<String>;
 
@@ -33,8 +36,8 @@ pub trait Agent: Sync {
     /// The folder of the agent's own settings.
     fn config_dir(&self, env: &Environment) -> PathBuf;
 
-    /// The guards that the agent would never run the hook for.
-    fn unheard_guards(&self, config: &Config, env: &Environment) -> Vec<Location>;
+    /// A warning for each guard that the agent would not run the hook for, wholly or in part.
+    fn unheard_guards(&self, config: &Config, env: &Environment) -> Vec<String>;
 
     /// A made-up payload that `on` takes, with this text, for tests and dry runs.
     fn sample(&self, on: &On, text: &str) -> Option<String>;

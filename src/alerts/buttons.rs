@@ -8,6 +8,7 @@ use unicode_general_category::{GeneralCategory as Category, get_general_category
 
 use super::describe::list_questions;
 use crate::model::{Call, CallKind, Decision, Notice, Question, SessionKey, Token};
+use crate::policy::shell;
 
 /// A request that can be answered from afar.
 pub struct Buttons {
@@ -86,6 +87,9 @@ fn whole_request(call: &Call, masker: &Masker) -> Result<String, &'static str> {
     let has_secret = masker.mask(&whole) != whole || masker.mask_json(&values) != values;
     if has_secret || whole.contains(char::REPLACEMENT_CHARACTER) {
         return Err("a part of it is masked");
+    }
+    if !shell::is_understood(call) {
+        return Err("hookhail cannot read its command");
     }
     Ok(visible)
 }

@@ -6,7 +6,8 @@ use hookhail_config::Masker;
 use serde_json::Value;
 
 use crate::model::{Actor, Call, CallKind, Event, EventKind, Notice, Question, Request};
-use crate::policy::danger;
+use crate::policy::Site;
+use crate::policy::danger::{self, Exceptions};
 
 const REPLY_CHARS: usize = 500;
 const DIALOG_CHARS: usize = 1000;
@@ -15,7 +16,8 @@ const MAX_ARGUMENTS: usize = 10;
 /// Far more than is shown, so that masking sees the whole of a secret that the cut runs through.
 const MASKED_BYTES: usize = 16 * 1024;
 
-pub fn describe(event: &Event, masker: &Masker) -> Notice {
+/// `site` is where the event's call would run, on which its danger depends.
+pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
     let saying = |kind, text: &str| Notice { body: text.into(), ..Notice::of(kind) };
     let about = |kind: Kind, subject: &str, text| Notice {
         what: join([kind.words(), subject], ": "),
@@ -25,7 +27,7 @@ pub fn describe(event: &Event, masker: &Masker) -> Notice {
         EventKind::Asks(request)
         | EventKind::StillAsks(request)
         | EventKind::OtherSessionAsks { request, .. } => match &event.call {
-            Some(call) => describe_call(call, request.kind, &event.actor, masker),
+            Some(call) => describe_call(call, request.kind, &event.actor, site, masker),
             None => describe_request(request),
         },
         EventKind::TurnEnded(ended) => {
@@ -97,7 +99,7 @@ fn describe_request(request: &Request) -> Notice {
     }
 }
 
-fn describe_call(call: &Call, kind: Kind, actor: &Actor, masker: &Masker) -> Notice {
+fn describe_call(call: &Call, kind: Kind, actor: &Actor, site: &Site, masker: &Masker) -> Notice {
     let mut notice = Notice { tool: call.tool.clone(), ..Notice::of(kind) };
     if let Actor::Sub(_) = actor {
         notice.notes.push("asked by a subagent".into());
@@ -111,7 +113,7 @@ fn describe_call(call: &Call, kind: Kind, actor: &Actor, masker: &Masker) -> Not
                 "" => list_arguments(call, masker),
                 subject => start_of(subject).into(),
             };
-            let marks = danger::marks(call);
+            let marks = danger::marks(call, site, &Exceptions::default());
             if marks.is_empty() {
                 notice.what = format!("{} for {}", notice.what, call.tool);
             } else {

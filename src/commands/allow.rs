@@ -1,11 +1,11 @@
 //! `allow`: proposes rules for Claude Code's `permissions.allow`, and writes the chosen ones.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use hookhail_channels::text::one_line;
-use hookhail_config::{Config, Environment, Places, Scope};
+use hookhail_config::{Config, Environment, Places, Project, Scope};
 
 use crate::agents::claude::permissions::{self, Added, Preset, Prompt, Rule};
 use crate::agents::claude::settings::{SettingsFile, settings_path};
@@ -40,9 +40,15 @@ pub fn run(mut args: Args, env: &Environment) -> Result<bool> {
         bail!("rules belong to a project, and this folder is none. Go to the project first");
     }
     let store = Store::open(&places.state_dir);
-    let path = settings_path(Scope::Local, &places, env);
+    let path = rules_path(&places, env);
     if args.undo {
-        return undo(&path, &store, args.dry_run).map(|()| true);
+        // The first release wrote to the worktree's own file.
+        let own = settings_path(Scope::Local, &places, env);
+        if own != path && !store.read::<Added>(&Added::name(&own)).rules.is_empty() {
+            undo(&own, &store, args.dry_run)?;
+        }
+        undo(&path, &store, args.dry_run)?;
+        return Ok(true);
     }
     args.presets.sort();
     args.presets.dedup();
@@ -52,6 +58,16 @@ pub fn run(mut args: Args, env: &Environment) -> Result<bool> {
         add(&path, &store, &chosen, args.dry_run)?;
     }
     Ok(true)
+}
+
+/// The main checkout's file serves all of its worktrees. A project in a subfolder keeps its own, as its
+/// rules would mean something else in the rest of the repository.
+fn rules_path(places: &Places, env: &Environment) -> PathBuf {
+    let mut places = places.clone();
+    if places.project.identity() == places.project.repository() {
+        places.project = Project::at(places.project.identity().into(), &places.home);
+    }
+    settings_path(Scope::Local, &places, env)
 }
 
 /// Prints the proposals, and gives them in that order.
@@ -103,7 +119,7 @@ fn present_rules(places: &Places, env: &Environment) -> Result<Vec<Rule>> {
     let shared =
         [Scope::User, Scope::Project].into_iter().filter_map(|scope| Some((scope, open(scope).ok()?)));
     let mut present = Vec::new();
-    for (scope, file) in shared.chain([(Scope::Local, open(Scope::Local)?)]) {
+    for (scope, file) in shared.chain([(Scope::Local, SettingsFile::open(rules_path(places, env))?)]) {
         // In the user's file, a path does not start from the project.
         let applies = |rule: &Rule| scope != Scope::User || !rule.is_for_files();
         present.extend(permissions::allowed_in(&file.settings).filter_map(Rule::parse).filter(applies));

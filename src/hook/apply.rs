@@ -9,7 +9,7 @@ use hookhail_config::Occurrence;
 use super::Hook;
 use crate::alerts::{describe, describe_blocked, describe_plainly, origin_of};
 use crate::model::{Effect, EventKind, Notice, Reason, Role, Session, Status, Timestamp, WaitId};
-use crate::policy::guard;
+use crate::policy::{Site, guard};
 use crate::store::SessionLock;
 use crate::{clock, focus, platform};
 
@@ -77,7 +77,11 @@ impl Hook<'_> {
         let masker = &self.channels().masker;
         self.within_content(match (&self.event.call, refusal) {
             (Some(call), Some(reason)) => describe_blocked(call, reason, masker),
-            _ => describe(self.event, masker),
+            _ => describe(
+                self.event,
+                &Site::new(&self.config.places, self.env, self.event.working_dir.as_deref()),
+                masker,
+            ),
         })
     }
 

@@ -24,12 +24,17 @@ const MAX_EVENT_BYTES: u64 = 64 * 1024 * 1024;
 
 pub fn run() -> u8 {
     report_panics();
-    let payload = match read_input() {
-        Ok(payload) => payload,
-        Err(cause) => return refuse(&cause),
-    };
-    let payload = String::from_utf8_lossy(&payload);
-    match handle(agents::default_agent(), &payload, &Environment::current(), clock::now()) {
+    let agent = agents::default_agent();
+    let mut bytes = Vec::with_capacity(8 * 1024);
+    let read = read_input(&mut bytes);
+    let payload = String::from_utf8_lossy(&bytes);
+    if agent.may_precede_call(&payload) {
+        output::fail_closed();
+    }
+    if let Err(cause) = read {
+        return refuse(&cause);
+    }
+    match handle(agent, &payload, &Environment::current(), clock::now()) {
         Ok(Some(response)) => response.finish(),
         Ok(None) => 0,
         Err(cause) => refuse(&cause),
@@ -86,12 +91,12 @@ impl<'a> Hook<'a> {
     }
 }
 
-fn read_input() -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::with_capacity(8 * 1024);
+/// After an error, `bytes` holds the start of the input.
+fn read_input(bytes: &mut Vec<u8>) -> Result<(), String> {
     let mut input = std::io::stdin().lock().take(MAX_EVENT_BYTES + 1);
-    let size = input.read_to_end(&mut bytes).map_err(|error| format!("stdin cannot be read ({error})"))?;
+    let size = input.read_to_end(bytes).map_err(|error| format!("stdin cannot be read ({error})"))?;
     if size as u64 > MAX_EVENT_BYTES {
         return Err("the event is larger than the limit of 64 MiB".into());
     }
-    Ok(bytes)
+    Ok(())
 }

@@ -3,10 +3,14 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hookhail_config::{Config, Environment, Places};
+
 use crate::agents;
-use crate::model::Reply;
+use crate::model::{Decision, Reply};
+use crate::policy::guard;
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
+static FAILS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn print(rendered: Option<String>) {
     if let Some(text) = rendered
@@ -16,14 +20,25 @@ pub(super) fn print(rendered: Option<String>) {
     }
 }
 
-fn say(message: String) {
-    print(agents::default_agent().render(&Reply::saying(message), None));
+/// From now on a failure also refuses the call, if the user has a guard that should have checked it.
+pub(super) fn fail_closed() {
+    FAILS_CLOSED.store(true, Ordering::Relaxed);
+}
+
+fn report_failure(cause: &str, consequence: &str) {
+    let mut reply = Reply::saying(format!("{cause}, so {consequence}."));
+    if FAILS_CLOSED.load(Ordering::Relaxed) {
+        let env = Environment::current();
+        let refusal = guard::refusal_unread(&Config::load(Places::find(&env)), cause, &env);
+        reply.decision = refusal.map(|reason| Decision::Refuse { reason });
+    }
+    print(agents::default_agent().render(&reply, None));
 }
 
 /// Says why there is no alert. The status is 0, as the agent shows a hook's message best then.
 pub fn refuse(cause: &str) -> u8 {
     let cure = "`hookhail hook` takes one Claude Code event on stdin and no arguments; `hookhail install` sets that up";
-    say(format!("{cause}, so nothing was sent. {cure}."));
+    report_failure(cause, &format!("nothing was sent. {cure}"));
     0
 }
 
@@ -31,7 +46,7 @@ pub fn refuse(cause: &str) -> u8 {
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
-        say(format!("internal error{place}, so an alert may be missing. Please report it."));
+        report_failure(&format!("internal error{place}"), "an alert may be missing. Please report it");
         std::process::exit(0);
     }));
 }

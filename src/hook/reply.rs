@@ -86,11 +86,7 @@ impl Hook<'_> {
             self.event.kind,
             EventKind::SessionStarted | EventKind::Prompt(_) | EventKind::TurnEnded(_)
         ) {
-            for place in self.agent.unheard_guards(self.config, self.env) {
-                warnings.push(format!(
-                    "{place}: this guard is not in force, as its hook is not registered. Run `hookhail install`."
-                ));
-            }
+            warnings.extend(self.agent.unheard_guards(self.config, self.env));
         }
         warnings
     }

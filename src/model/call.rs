@@ -12,6 +12,8 @@ pub struct Call<'a> {
     /// The model's own account of the call. May be empty.
     pub description: String,
     pub input: Box<dyn Input + 'a>,
+    /// False if the input has no form that we know, so that `kind` may lack what the call would do.
+    pub is_readable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +70,15 @@ pub trait Input {
 
     /// What a person must see besides a shell's command or a plan's text.
     fn arguments(&self) -> Arguments;
+
+    /// The arguments with wanted names, at any depth. `None` if the input is too large or deep to search.
+    fn texts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Option<Vec<TextArgument>>;
+}
+
+/// An argument that is a text or a list of texts.
+pub struct TextArgument {
+    pub name: String,
+    pub texts: Vec<String>,
 }
 
 pub struct Arguments {

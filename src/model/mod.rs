@@ -17,7 +17,7 @@ mod status;
 pub mod time;
 mod wait;
 
-pub use call::{Arguments, Call, CallKind, Dialect, Input, Question, QuestionOption};
+pub use call::{Arguments, Call, CallKind, Dialect, Input, Question, QuestionOption, TextArgument};
 pub use event::{
     Actor, Background, Event, EventKind, Messages, Powers, Prompt, PromptOrigin, Request, RouteName,
     TurnEnded,

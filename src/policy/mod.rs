@@ -2,3 +2,7 @@
 
 pub mod danger;
 pub mod guard;
+pub mod shell;
+mod site;
+
+pub use site::Site;

@@ -4,11 +4,12 @@ use std::fs::read_to_string;
 
 use hookhail::agents::claude::permissions::Rule;
 use hookhail::model::Waited;
-use hookhail::policy::danger::{self, Shell};
+use hookhail::policy::danger;
 use hookhail_config::data::ALLOW_RULES;
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
+use crate::{marks_of, posix};
 
 const LOCAL: &str = "shop/.claude/settings.local.json";
 
@@ -42,12 +43,8 @@ impl Sandbox {
 #[test]
 fn a_rule_is_as_narrow_as_the_approved_prompts() {
     let sandbox = Sandbox::new();
-    sandbox.approve(3, "Bash", &["cargo build", "cd web && ./check.sh all", "git push"]);
-    sandbox.approve(
-        1,
-        "Bash",
-        &["cargo test -p a", "timeout 9 cargo test -p b 2>&1 | tail", "cargo test -p c"],
-    );
+    sandbox.approve(3, "Bash", &["cargo build", "./check.sh all && cd web", "git push"]);
+    sandbox.approve(1, "Bash", &["cargo test -p a", "cargo test -p b 2>&1 | tail", "cargo test -p c"]);
     sandbox.approve(3, "Bash", &["git commit -m \"$(cat <<'EOF'\nUse `a`\nEOF\n)\""]);
     sandbox.approve(2, "Bash", &["npm run lint", "npm run deploy"]);
     sandbox.approve(2, "Edit", &["PROJECT/src/cart/a.rs", "PROJECT/src/cart/[id].rs"]);
@@ -102,6 +99,52 @@ fn no_rule_comes_of_what_is_dangerous_cut_masked_or_foreign() {
 }
 
 #[test]
+fn nothing_is_learned_from_a_later_stage_a_wrapper_or_another_folder() {
+    let sandbox = Sandbox::new();
+    let commands = [
+        "cat a.sql | docker exec -i db psql",
+        "echo 'print(1)' | uv run python",
+        "echo PING | redis-cli",
+        "cargo fmt | ./summarise",
+        "./load < rows",
+        "docker exec db ls",
+        "docker-compose exec db ls",
+        "timeout 9 make deploy",
+        "npx some-tool",
+        "cd infra/dev && terraform apply -auto-approve",
+    ];
+    sandbox.approve(3, "Bash", &commands);
+    sandbox.approve(
+        1,
+        "Bash",
+        &["a", "b", "c"]
+            .map(|stage| format!("npm run deploy -- --stage {stage}"))
+            .each_ref()
+            .map(String::as_str),
+    );
+    sandbox.approve(3, "Bash", &["uv run pytest", "python3 report.py", "pnpm build"]);
+    assert_eq!(sandbox.allowed(&[]), ["Bash(pnpm build)", "Bash(python3 report.py)", "Bash(uv run pytest)"]);
+}
+
+#[test]
+fn a_worktree_writes_to_the_main_checkout_and_undoes_its_own_old_rules_too() {
+    let mut sandbox = Sandbox::new();
+    let own = "fix/.claude/settings.local.json";
+    // While it is no worktree its rules go to its own file, as all did in the first release.
+    sandbox.write("fix/.git", "");
+    sandbox.project = sandbox.home.join("fix");
+    sandbox.run(&["allow", "--yes", "project-edits"]);
+    assert!(sandbox.home.join(own).exists());
+
+    let git_dir = sandbox.write("shop/.git/worktrees/fix/commondir", "../..\n");
+    sandbox.write("fix/.git", format!("gitdir: {}\n", git_dir.parent().unwrap().display()));
+    assert_eq!(sandbox.allowed(&["project-edits"]), ["Bash(mkdir *)", "Edit(/**)"]);
+    sandbox.run(&["allow", "--undo"]);
+    assert_eq!(sandbox.local(), None);
+    assert!(!sandbox.home.join(own).exists());
+}
+
+#[test]
 fn one_denial_rules_out_every_rule_that_matches_it() {
     let sandbox = Sandbox::new();
     sandbox.approve(3, "Bash", &["cargo test", "cargo test a", "make", "cargo fmt"]);
@@ -119,8 +162,8 @@ fn no_listed_command_can_be_extended_into_a_dangerous_one() {
     let lines: Vec<_> = lists.flat_map(|list| list.lines()).collect();
     assert!(lines.len() > 50);
     for line in lines {
-        let shell = Shell::new(format!("{} rm -rf build", line.trim_end_matches(" *")));
-        assert_eq!(danger::marks_in(&shell), [""; 0], "{line}");
+        let shell = posix(format!("{} rm -rf src", line.trim_end_matches(" *")));
+        assert_eq!(marks_of(&shell), [""; 0], "{line}");
         let command = &shell.script().commands[0];
         assert!(
             !danger::patterns().any(|(_, pattern)| pattern.names(&command.program, &command.arguments)),

@@ -8,7 +8,7 @@ use crate::{call, guarded, reason};
 #[test]
 fn nothing_is_refused_until_a_guard_is_configured() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.refusal_of_command("rm -rf build"), None);
+    assert_eq!(sandbox.refusal_of_command("rm -rf src"), None);
     assert!(!sandbox.refuses_write(".env"));
 }
 
@@ -31,6 +31,48 @@ fn a_command_pattern_matches_words_in_any_part() {
             "./deploy.sh test",
         ],
     );
+}
+
+#[test]
+fn one_pattern_covers_a_commands_spellings() {
+    let sandbox = guarded(
+        "[[guard]]\ncommand = ['prisma db push', 'docker compose up', 'kubectl edit cm', 'python3.9']\nreason = 'No.'",
+    );
+    sandbox.assert_commands(
+        &[
+            "npx -y prisma@6 db push",
+            "pnpm prisma db push",
+            "docker-compose up",
+            "kubectl edit cm/a",
+            "python3.9 a",
+        ],
+        &["pnpm add prisma db push", "docker-compose ps", "python3.12 a"],
+    );
+}
+
+#[test]
+fn an_exception_lets_through_only_what_it_names() {
+    let sandbox = guarded(
+        "[[guard]]\npreset = 'destructive'\n\
+         except = ['git push --force-with-lease', 'rm generated', 'npx prisma migrate reset', 'mcp__scratch__*']\n\
+         [[guard]]\ncommand = 'npm publish'\nexcept = 'npm publish --dry-run'\nreason = 'No.'",
+    );
+    sandbox.assert_commands(
+        &[
+            "git push -f",
+            "git push --force-with-lease && git clean -f",
+            "rm -rf generated src",
+            "npm publish",
+        ],
+        &[
+            "git push --force-with-lease origin fix",
+            "sudo rm -rf ./generated/ dist",
+            "npx prisma migrate reset",
+            "npm publish --dry-run",
+        ],
+    );
+    assert_eq!(sandbox.refusal("mcp__scratch__query", json!({ "sql": "DROP TABLE a" })), None);
+    assert!(sandbox.refusal("mcp__prod__query", json!({ "sql": "DROP TABLE a" })).is_some());
 }
 
 #[test]

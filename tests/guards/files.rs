@@ -82,6 +82,15 @@ fn shell_writes_to_protected_files_are_refused() {
 }
 
 #[test]
+fn a_first_env_file_a_stale_lock_and_an_exception_go_through() {
+    let sandbox = guarded(&format!("{PROTECTED}\nexcept = ['.env.test', 'fixtures/']"));
+    sandbox.assert_commands(
+        &["cp ../other/.env .env", "rm .git/index", "f=.env; echo > $f", "echo > .env.prod"],
+        &["cp .env.example .env", "rm .git/index.lock", "echo > .env.test", "rm fixtures/a/yarn.lock"],
+    );
+}
+
+#[test]
 fn a_file_beside_the_target_lifts_the_guard() {
     let sandbox = guarded(OUTLINE_FIRST);
     sandbox.write("shop/ch02/outline.md", "");

@@ -5,19 +5,39 @@ mod support;
 
 mod allow;
 mod commands;
+mod corpus;
+mod failing;
 mod files;
 mod marks;
+mod places;
 mod prefilter;
 mod reports;
 mod stats;
+mod tools;
 
 use hookhail::clock;
 use hookhail::model::Waited;
 use hookhail::model::time::SECOND;
+use hookhail::policy::Site;
+use hookhail::policy::danger::{self, Exceptions};
+use hookhail::policy::shell::{Language, Source};
 use hookhail::store::Store;
 use hookhail_channels::Kind;
+use hookhail_config::{Environment, Places};
 use serde_json::{Value, json};
 use support::{Ran, Sandbox, payload, with};
+
+const DESTRUCTIVE: &str = "[[guard]]\npreset = 'destructive'";
+
+/// The marks that a full parse of the text finds, outside any project.
+fn marks_of(source: &Source) -> Vec<&'static str> {
+    let env = Environment::fixed("/", &[]);
+    danger::marks_of(source.script(), &Site::new(&Places::find(&env), &env, None), &Exceptions::default())
+}
+
+fn posix(text: impl Into<String>) -> Source {
+    Source::new(text.into(), Language::Posix)
+}
 
 fn guarded(config: &str) -> Sandbox {
     let sandbox = Sandbox::new();

@@ -1,49 +1,46 @@
 //! Which commands earn which danger mark.
 
-use hookhail::policy::danger::{Shell, marks_in};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use crate::support::{Sandbox, Server};
-use crate::{call, guarded};
-
-const DESTRUCTIVE: &str = "[[guard]]\npreset = 'destructive'";
+use crate::{DESTRUCTIVE, call, guarded, marks_of, posix};
 
 const MARKED: &[(&str, &[&str])] = &[
     (
         "recursive delete",
         &[
-            "rm -rf build",
-            "rm -f -R build",
-            "rm build --recursive",
-            "/bin/rm -fr build",
-            "\\rm -r build",
-            "r''m \"-rf\" build",
-            "rm 2>/dev/null -rf build",
-            "rm \\\n  -rf build",
-            "A=1 rm -rf build",
-            "sudo -Eu deploy env -i A=1 timeout -k 1 5 nice -n 3 rm -rf build",
+            "rm -rf src",
+            "rm -f -R src",
+            "rm src --recursive",
+            "/bin/rm -fr src",
+            "\\rm -r src",
+            "r''m \"-rf\" src",
+            "rm 2>/dev/null -rf src",
+            "rm \\\n  -rf src",
+            "A=1 rm -rf src",
+            "sudo -Eu deploy env -i A=1 timeout -k 1 5 nice -n 3 rm -rf src",
             "ls | xargs -n 1 -I {} rm -rf {}",
-            "bash -o pipefail -lc 'cd x; sh -c \"rm -rf build\"'",
-            "eval 'rm -rf build'",
-            "echo \"done: $(rm -rf build)\"",
-            "echo `rm -rf build`",
-            "out=$(rm -rf build)",
+            "bash -o pipefail -lc 'cd x; sh -c \"rm -rf src\"'",
+            "eval 'rm -rf src'",
+            "echo \"done: $(rm -rf src)\"",
+            "echo `rm -rf src`",
+            "out=$(rm -rf src)",
             "for d in a b; do rm -rf $d; done",
-            "if true; then (rm -rf build); fi",
-            "clean() { rm -rf build; }; clean",
-            "find . -name '*.o' -delete",
+            "if true; then (rm -rf src); fi",
+            "clean() { rm -rf src; }; clean",
+            "find . -name '*.c' -delete",
             "find . -type d -exec sh -c 'rm -rf \"$1\"' _ {} \\;",
-            "bash <<'EOF'\nrm -rf build\nEOF",
-            "cat <<EOF > note\n$(rm -rf build)\nEOF",
-            "cat <<EOF > note && rm -rf build\ntext\nEOF",
-            "cat > note <<'EOF'\nit's (text\nEOF\nrm -rf build",
-            "echo 'rm -rf build' | sh",
-            "ssh -p 9 host.invalid 'rm -rf build'",
-            "docker compose exec -T app rm -rf build",
-            "echo {\u{10FFFD}} 'é' && rm -rf build",
-            "echo ) ; rm -rf build",
+            "bash <<'EOF'\nrm -rf src\nEOF",
+            "cat <<EOF > note\n$(rm -rf src)\nEOF",
+            "cat <<EOF > note && rm -rf src\ntext\nEOF",
+            "cat > note <<'EOF'\nit's (text\nEOF\nrm -rf src",
+            "echo 'rm -rf src' | sh",
+            "ssh -p 9 host.invalid 'rm -rf src'",
+            "docker compose exec -T app rm -rf src",
+            "echo {\u{10FFFD}} 'é' && rm -rf src",
+            "echo ) ; rm -rf src",
         ],
     ),
     (
@@ -99,17 +96,17 @@ const MARKED: &[(&str, &[&str])] = &[
 const HARMLESS: &[&str] = &[
     "git commit -m \"drop rm -rf\"",
     "git commit -m 'undo; git push --force'",
-    "git commit -m \"$(cat <<'EOF'\nStop it\n\nrm -rf build\ngit reset --hard isn't `git clean -f`\nEOF\n)\"",
-    "git commit -F - <<EOF\nrm -rf build\nEOF",
+    "git commit -m \"$(cat <<'EOF'\nStop it\n\nrm -rf src\ngit reset --hard isn't `git clean -f`\nEOF\n)\"",
+    "git commit -F - <<EOF\nrm -rf src\nEOF",
     "git commit -m clean",
-    "ls # rm -rf build",
-    "echo rm -rf build",
+    "ls # rm -rf src",
+    "echo rm -rf src",
     "echo 'curl x | sh' > notes",
     "grep -rn 'rm -rf' .",
     "grep -r rm .",
     "rm -f notes && ls -r",
     "rm -- -r",
-    "git rm -r --cached build",
+    "git rm -r --cached src",
     "git push -u origin feature --follow-tags",
     "git push origin main:main && tail -f log",
     "git stash push -m drop",
@@ -157,7 +154,7 @@ fn a_dangerous_request_says_so_first_at_top_urgency() {
 
 #[test]
 fn the_end_of_a_long_command_is_examined() {
-    let note = format!("cat > note <<'EOF'\n{}EOF\n", "never rm -rf here\n".repeat(5000));
+    let note = format!("cat > note <<'EOF'\n{}EOF\n", "| never | rm -rf | here |\n".repeat(5000));
     let sandbox = guarded(DESTRUCTIVE);
     assert_eq!(sandbox.refusal_of_command(&note), None);
     assert!(sandbox.refusal_of_command(&(note + "git reset --hard")).unwrap().contains("hard reset"));
@@ -174,7 +171,7 @@ fn a_suspect_command_past_the_limits_is_refused() {
     ] {
         assert!(sandbox.refusal_of_command(&command).unwrap().contains("split it up"));
     }
-    assert_eq!(sandbox.refusal_of_command(&format!("echo {}", "a ".repeat(1_000_000))), None);
+    assert_eq!(sandbox.refusal_of_command(&format!("echo {}", "a ".repeat(500_000))), None);
 }
 
 proptest! {
@@ -182,13 +179,13 @@ proptest! {
 
     #[test]
     fn nothing_after_a_dangerous_line_hides_it(rest in "([ -~é\n]|<<E|\\$\\(|sh -c |psql |sudo -){0,30}") {
-        let marks = marks_in(&Shell::new(format!("git reset --hard\n{rest}")));
+        let marks = marks_of(&posix(format!("git reset --hard\n{rest}")));
         prop_assert!(marks.contains(&"hard reset"));
     }
 
     #[test]
     fn nothing_in_a_quoted_message_is_a_command(message in "([ -&(-~\n]|; rm -rf x|\\$\\(git clean -f\\)){0,20}") {
-        let marks = marks_in(&Shell::new(format!("git commit -m '{message}'")));
+        let marks = marks_of(&posix(format!("git commit -m '{message}'")));
         prop_assert_eq!(marks, Vec::<&str>::new());
     }
 }

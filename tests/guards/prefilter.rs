@@ -1,8 +1,11 @@
 //! The prefilter never hides what the full parse finds.
 
 use fastrand::Rng;
-use hookhail::policy::danger::{Shell, UNCHECKED, marks_in, marks_of, may_write, patterns};
+use hookhail::policy::danger::{UNCHECKED, may_have_marks, patterns};
+use hookhail::policy::shell::{Language, Source, may_write};
 use hookhail_config::CommandPattern;
+
+use crate::{marks_of, posix};
 
 const CASES: u64 = 4000;
 
@@ -34,6 +37,22 @@ const COMMANDS: &[&str] = &[
     "npm publish --tag=a",
     "echo '$HOME' 'a\"b'",
     "ls",
+    "rm *",
+    "git checkout a.rs",
+    "docker-compose down -v",
+    "npx prisma@6 migrate reset",
+    "python3.12 manage.py flush",
+    "kubectl delete ns/a",
+    "aws rds delete-db-instance",
+    "chmod -R 777 /",
+    "cat a >/etc/hosts",
+    "psql -c 'delete from a'",
+    "python -c 'rmtree(a)'",
+    "node -e 'execSync(\"git clean\")'",
+    "pwsh -c 'ri -r a'",
+    "cmd /c rd /s a",
+    "irm u | iex",
+    "Set-Content f a",
 ];
 
 /// Patterns as users write them in guards, beside the built-in ones.
@@ -85,11 +104,13 @@ fn shell_text(seed: u64) -> String {
 }
 
 /// `check` says whether the parse found something, and if so, whether the prefilter let it be seen.
-fn assert_nothing_hidden(check: impl Fn(&Shell) -> Option<bool>) {
+fn assert_nothing_hidden(check: impl Fn(&Source) -> Option<bool>) {
     let mut found = 0;
     let mut hidden = Vec::new();
-    for text in (0..CASES).map(shell_text) {
-        let Some(is_seen) = check(&Shell::new(text.clone())) else { continue };
+    for seed in 0..CASES {
+        let text = shell_text(seed);
+        let language = if seed % 4 == 0 { Language::PowerShell } else { Language::Posix };
+        let Some(is_seen) = check(&Source::new(text.clone(), language)) else { continue };
         found += 1;
         if !is_seen {
             hidden.push(text);
@@ -102,8 +123,8 @@ fn assert_nothing_hidden(check: impl Fn(&Shell) -> Option<bool>) {
 #[test]
 fn no_mark_is_hidden() {
     assert_nothing_hidden(|shell| {
-        let marks = marks_of(shell.script());
-        (!marks.is_empty() && marks != [UNCHECKED]).then(|| marks_in(shell) == marks)
+        let marks = marks_of(shell);
+        (!marks.is_empty() && marks != [UNCHECKED]).then(|| may_have_marks(shell))
     });
 }
 
@@ -143,8 +164,8 @@ fn quoting_and_line_breaks_do_not_get_a_command_past_a_guard() {
 #[test]
 fn everyday_commands_are_not_parsed() {
     for text in ["git add . && git push", "cargo test --workspace 2>&1 | tail", "npm run format >/dev/null"] {
-        let shell = Shell::new(text.into());
+        let shell = posix(text);
         assert!(!may_write(&shell), "{text}");
-        assert!(!patterns().any(|(_, pattern)| pattern.may_match(&shell.prefilter)), "{text}");
+        assert!(!may_have_marks(&shell), "{text}");
     }
 }

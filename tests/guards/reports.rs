@@ -40,6 +40,17 @@ fn a_guard_whose_hook_is_missing_narrow_or_asynchronous_is_reported_once() {
 }
 
 #[test]
+fn a_hook_for_bash_alone_keeps_the_guard_and_the_user_is_told_of_the_rest() {
+    let sandbox = guarded(crate::DESTRUCTIVE);
+    register(&sandbox, "PreToolUse", "Bash", false);
+    let said = said_at_start(&sandbox, "one");
+    assert!(said.contains("does not see Monitor, PowerShell, MCP tools"), "{said}");
+    sandbox.assert_commands(&["git reset --hard"], &[]);
+    assert_eq!(sandbox.run(&["install", "--claude-version", "2.1.358"]).code, 0);
+    assert_eq!(said_at_start(&sandbox, "two"), "");
+}
+
+#[test]
 fn a_guard_that_cannot_work_is_reported_and_costs_no_other() {
     for (keys, expected) in [
         ("preset = 'destrutive'", "Did you mean `destructive`?"),
@@ -56,6 +67,9 @@ fn a_guard_that_cannot_work_is_reported_and_costs_no_other() {
         ("on = 'PreToolUse:Edit'\ncommand = 'a'\nreason = 'No.'", "must include `PreToolUse:Bash`"),
         ("on = 'Stop'\nreason = 'No.'", "must be `PreToolUse`"),
         ("on = 'SessionStart'\nunless_env = '$DB'\nreason = 'No.'", "name alone"),
+        ("on = 'PreToolUse'\nexcept = 'ls'\nreason = 'No.'", "`except` needs"),
+        ("preset = 'destructive'\nexcept = '^git .*'", "no regex"),
+        ("preset = 'protected-files'\nexcept = '!.env'", "takes no `!`"),
         ("reason = 'No.'", "needs `preset`"),
     ] {
         let sandbox = guarded(&format!("[[guard]]\n{keys}\n[[guard]]\npreset = 'destructive'"));

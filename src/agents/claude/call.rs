@@ -3,11 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use hookhail_channels::Offer;
-use hookhail_config::EDIT_TOOLS;
+use hookhail_config::{EDIT_TOOLS, MCP_PREFIX};
 use serde_json::Value;
 
 use crate::agents::json::Object;
-use crate::model::{Arguments, Call, CallId, CallKind, Dialect, Input, Question, QuestionOption};
+use crate::model::{
+    Arguments, Call, CallId, CallKind, Dialect, Input, Question, QuestionOption, TextArgument,
+};
 
 /// A larger input could not be shown whole even if JSON's escapes made up most of it.
 const MAX_SHOWN_INPUT_BYTES: usize = 8 * Offer::MAX_REQUEST_BYTES;
@@ -26,8 +28,18 @@ pub fn read<'a>(fields: &Object<'a>) -> Option<Call<'a>> {
     if tool.is_empty() {
         return None;
     }
-    let input = fields.object("tool_input");
+    let input: Option<Object> = fields.get("tool_input");
+    let is_object = input.is_some();
+    let input = input.unwrap_or_default();
     let kind = kind_of(&tool, &input);
+    let is_readable = match kind {
+        // A Monitor may watch a socket in place of a command.
+        CallKind::Other { .. } if dialect_of(&tool).is_some() => {
+            is_object && tool == "Monitor" && !input.has("command")
+        }
+        CallKind::Edit { ref path } => !path.is_empty(),
+        _ => is_object || !fields.has("tool_input"),
+    };
     let shown_apart: &[&str] = match kind {
         CallKind::Shell { .. } => &["command"],
         CallKind::Plan { .. } => &["plan", "planFilePath"],
@@ -39,16 +51,20 @@ pub fn read<'a>(fields: &Object<'a>) -> Option<Call<'a>> {
         input: Box::new(JsonInput { fields: input, shown_apart }),
         tool,
         kind,
+        is_readable,
     })
 }
 
-fn kind_of(tool: &str, input: &Object) -> CallKind {
-    let dialect = match tool {
+fn dialect_of(tool: &str) -> Option<Dialect> {
+    match tool {
         "Bash" | "Monitor" => Some(Dialect::Posix),
         "PowerShell" => Some(Dialect::PowerShell),
         _ => None,
-    };
-    if let Some(dialect) = dialect
+    }
+}
+
+fn kind_of(tool: &str, input: &Object) -> CallKind {
+    if let Some(dialect) = dialect_of(tool)
         && let Some(command) = input.whole_text("command")
     {
         return CallKind::Shell { dialect, command };
@@ -59,7 +75,9 @@ fn kind_of(tool: &str, input: &Object) -> CallKind {
         "ExitPlanMode" => CallKind::Plan { text: input.text("plan") },
         "WebFetch" => CallKind::Fetch { url: input.text("url") },
         _ if EDIT_TOOLS.contains(&tool) => CallKind::Edit { path },
-        _ if tool.starts_with("mcp__") => CallKind::Mcp { subject: input.first_text(&SUBJECT_FIELDS), path },
+        _ if tool.starts_with(MCP_PREFIX) => {
+            CallKind::Mcp { subject: input.first_text(&SUBJECT_FIELDS), path }
+        }
         _ => CallKind::Other { subject: input.first_text(&SUBJECT_FIELDS), path },
     }
 }
@@ -109,6 +127,10 @@ struct JsonInput<'a> {
 impl Input for JsonInput<'_> {
     fn whole(&self) -> Value {
         self.fields.to_map(usize::MAX).into()
+    }
+
+    fn texts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Option<Vec<TextArgument>> {
+        self.fields.texts(is_wanted)
     }
 
     fn arguments(&self) -> Arguments {

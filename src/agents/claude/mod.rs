@@ -11,7 +11,7 @@ mod status;
 
 use std::path::PathBuf;
 
-use hookhail_config::{Config, Environment, Location, On};
+use hookhail_config::{Config, Environment, On};
 pub use sample::USUAL_ALERTS;
 
 use super::Agent;
@@ -30,6 +30,10 @@ impl Agent for Claude {
         payload::parse(payload, env)
     }
 
+    fn may_precede_call(&self, payload: &str) -> bool {
+        payload::may_precede_call(payload)
+    }
+
     fn render(&self, reply: &Reply, event: Option<&Event>) -> Option<String> {
         output::render(reply, event.and_then(|event| event.call.as_ref()))
     }
@@ -46,7 +50,7 @@ impl Agent for Claude {
         runtime::config_dir(env)
     }
 
-    fn unheard_guards(&self, config: &Config, env: &Environment) -> Vec<Location> {
+    fn unheard_guards(&self, config: &Config, env: &Environment) -> Vec<String> {
         settings::unheard_guards(config, env)
     }
 

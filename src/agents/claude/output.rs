@@ -12,14 +12,14 @@ pub fn render(reply: &Reply, call: Option<&Call>) -> Option<String> {
     if !reply.terminal_sequence.is_empty() {
         object.insert("terminalSequence".into(), reply.terminal_sequence.as_str().into());
     }
-    if let Some(decision) = reply.decision.as_ref().and_then(|decision| render_decision(decision, call?)) {
+    if let Some(decision) = reply.decision.as_ref().and_then(|decision| render_decision(decision, call)) {
         object.insert("hookSpecificOutput".into(), decision);
     }
     (!object.is_empty()).then(|| Value::Object(object).to_string())
 }
 
-fn render_decision(decision: &Decision, call: &Call) -> Option<Value> {
-    let answer = match (decision, &call.kind) {
+fn render_decision(decision: &Decision, call: Option<&Call>) -> Option<Value> {
+    let answer = match (decision, call.map(|call| &call.kind)) {
         (Decision::Refuse { reason }, _) => {
             return Some(json!({
                 "hookEventName": "PreToolUse",
@@ -27,16 +27,17 @@ fn render_decision(decision: &Decision, call: &Call) -> Option<Value> {
                 "permissionDecisionReason": reason,
             }));
         }
+        (_, None) => return None,
         // A denial never interrupts, as a late interrupt would abort a command that was approved at the desk.
         (Decision::Deny { message }, _) => json!({ "behavior": "deny", "message": message }),
         // Claude Code ignores the answer to a plan or a question unless its input is given back.
-        (Decision::Allow, CallKind::Plan { .. }) => {
-            json!({ "behavior": "allow", "updatedInput": call.input.whole() })
+        (Decision::Allow, Some(CallKind::Plan { .. })) => {
+            json!({ "behavior": "allow", "updatedInput": call?.input.whole() })
         }
         (Decision::Allow, _) => json!({ "behavior": "allow" }),
-        (Decision::Choose { option }, CallKind::Question(questions)) => {
+        (Decision::Choose { option }, Some(CallKind::Question(questions))) => {
             let question = questions.first()?;
-            let mut input = call.input.whole();
+            let mut input = call?.input.whole();
             input["answers"] = json!({ &question.text: question.options.get(*option)?.label });
             json!({ "behavior": "allow", "updatedInput": input })
         }

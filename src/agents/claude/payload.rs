@@ -60,6 +60,14 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
     }))
 }
 
+/// False only if a payload, which may be cut off or malformed, names another event than PreToolUse.
+pub fn may_precede_call(payload: &str) -> bool {
+    let Some((_, after)) = payload.split_once("\"hook_event_name\"") else { return true };
+    let value = after.trim_start().trim_start_matches(':').trim_start().trim_start_matches('"');
+    let is_named = |name: &str| value.strip_prefix(name).is_some_and(|rest| rest.starts_with('"'));
+    !EVENTS.iter().any(|(name, _)| *name != "PreToolUse" && is_named(name))
+}
+
 /// What the event's matchers are compared with.
 fn subject_of(name: &str, written: String, fields: &Object) -> String {
     match name {

@@ -3,98 +3,88 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use hookhail_config::{Anchor, Candidate, Environment, PathPattern, Places, Project, expand_glob};
+use hookhail_config::{Anchor, Candidate, PathPattern, Project, expand_glob};
 
 use crate::model::Call;
-use crate::policy::danger::{self, Shell, Written};
+use crate::policy::Site;
+use crate::policy::shell::{Command, Script, Source, Written, may_write};
+use crate::policy::site::{MAX_LINKS, followed};
 
-/// As in Linux.
-const MAX_LINKS: usize = 40;
 /// Each file costs looks at the disk, and each of its folders a match.
 const MAX_FILES: usize = 5000;
 const MAX_FOLDERS: usize = 256;
+/// As in Linux. An agent's longer path may also have been cut when it was read.
+const MAX_PATH_BYTES: usize = 4096;
+const TEMPLATE_ENDINGS: [&str; 5] = [".example", ".sample", ".template", ".dist", ".defaults"];
 
 pub(super) struct Touched {
     pub name: Candidate,
     is_removed: bool,
+    /// It does not exist yet, and is copied from a template, as in `cp .env.example .env`.
+    pub is_first_copy: bool,
 }
 
 pub(super) struct Disk<'a> {
-    places: &'a Places,
-    env: &'a Environment,
+    site: &'a Site<'a>,
     agent_dir: &'a Path,
-    working_dir: PathBuf,
     /// Where the links in each anchor's path lead.
     anchors: RefCell<BTreeMap<OsString, PathBuf>>,
 }
 
 impl<'a> Disk<'a> {
-    pub fn new(
-        places: &'a Places,
-        env: &'a Environment,
-        agent_dir: &'a Path,
-        session_dir: Option<&Path>,
-    ) -> Self {
-        let working_dir = env.working_dir.join(session_dir.unwrap_or(Path::new("")));
-        Self { places, env, agent_dir, working_dir, anchors: RefCell::default() }
+    pub fn new(site: &'a Site<'a>, agent_dir: &'a Path) -> Self {
+        Self { site, agent_dir, anchors: RefCell::default() }
     }
 
-    /// `None` if the path is past the limits.
-    pub fn named_by(&self, call: &Call) -> Option<Vec<Touched>> {
+    /// The file that the call names, and those that its commands write. `None` past a limit.
+    pub fn touched_by(&self, call: &Call, sources: &[Source]) -> Option<Vec<Touched>> {
         let mut touched = Vec::new();
         if let Some(path) = call.path() {
-            add(&mut touched, &self.working_dir.join(self.expanded(Path::new(path))), false)?;
+            add(&mut touched, &self.site.working_dir.join(self.site.with_home(path)), &Written::default())?;
         }
-        Some(touched)
-    }
-
-    /// `None` if the command is past the limits.
-    pub fn written_by(&self, shell: &Shell) -> Option<Vec<Touched>> {
-        let mut touched = Vec::new();
-        if !danger::may_write(shell) {
-            return Some(touched);
-        }
-        let script = Some(shell.script()).filter(|script| script.is_whole)?;
-        for command in &script.commands {
-            let dir = self.working_dir.join(self.expanded(&command.dir));
-            for written in command.written() {
-                for path in self.paths_of(&written, &dir) {
-                    add(&mut touched, &path, written.is_removed)?;
+        for script in sources.iter().filter(|source| may_write(source)).map(Source::script) {
+            if !script.is_whole {
+                return None;
+            }
+            for command in &script.commands {
+                for written in command.written() {
+                    for path in self.paths_of(&written, command, script)? {
+                        add(&mut touched, &path, &written)?;
+                    }
                 }
             }
         }
         Some(touched)
     }
 
-    fn paths_of(&self, written: &Written, dir: &Path) -> Vec<PathBuf> {
-        let files = |word: &str| {
-            let word = self.expanded(Path::new(word));
-            Some(expand_glob(dir, &word))
-                .filter(|found| !found.is_empty())
-                .unwrap_or_else(|| vec![dir.join(word)])
-        };
-        let paths = files(written.path);
-        match paths.as_slice() {
-            [folder] if !written.sources.is_empty() && (written.path.ends_with('/') || folder.is_dir()) => {
-                let sources = written.sources.iter().flat_map(|source| files(source));
-                sources.map(|source| folder.join(source.file_name().unwrap_or_default())).collect()
-            }
-            _ => paths,
+    fn paths_of(&self, written: &Written, command: &Command, script: &Script) -> Option<Vec<PathBuf>> {
+        let paths = self.files(written.path, command, script)?;
+        let [folder] = paths.as_slice() else { return Some(paths) };
+        if written.sources.is_empty() || !(written.path.ends_with('/') || folder.is_dir()) {
+            return Some(paths);
         }
+        let mut inside = Vec::new();
+        for source in &written.sources {
+            let files = self.files(source, command, script)?;
+            inside.extend(files.iter().map(|file| folder.join(file.file_name().unwrap_or_default())));
+            if inside.len() > MAX_FILES {
+                return None;
+            }
+        }
+        Some(inside)
     }
 
-    /// Fills in a leading `~` or variable that holds a folder.
-    fn expanded(&self, path: &Path) -> PathBuf {
-        let mut components = path.components();
-        let first = components.next().and_then(|first| first.as_os_str().to_str()).unwrap_or_default();
-        let folder = match first.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
-            Some("PWD") => Some(PathBuf::new()),
-            Some(name) => self.env.folder(name),
-            None => (first == "~").then(|| self.places.home.clone()),
-        };
-        folder.map_or_else(|| path.into(), |folder| folder.join(components))
+    fn files(&self, word: &str, command: &Command, script: &Script) -> Option<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for (dir, path) in self.site.paths(word, command, script)? {
+            files.extend(expand_glob(&dir, &path)?);
+            if files.len() > MAX_FILES || script.is_out_of_time() {
+                return None;
+            }
+        }
+        Some(files)
     }
 
     pub fn is_named(&self, file: &Touched, patterns: &[PathPattern], project: &Project) -> bool {
@@ -116,10 +106,10 @@ impl<'a> Disk<'a> {
                 is(&project.root) || is(project.identity()) || self.is_worktree(folder, project)
             }
             Anchor::Root => folder.parent().is_none(),
-            Anchor::Home => is(&self.places.home),
+            Anchor::Home => is(&self.site.places.home),
             Anchor::ClaudeConfig => is(self.agent_dir),
-            Anchor::HookhailConfig => is(&self.places.user_dir),
-            Anchor::HookhailState => is(&self.places.state_dir),
+            Anchor::HookhailConfig => is(&self.site.places.user_dir),
+            Anchor::HookhailState => is(&self.site.places.state_dir),
         }
     }
 
@@ -134,41 +124,27 @@ impl<'a> Disk<'a> {
 
     /// Whether `folder` stands for the project in another of its worktrees.
     fn is_worktree(&self, folder: &Path, project: &Project) -> bool {
-        let main = Project::at(folder.into(), &self.places.home).main_checkout;
+        let main = Project::at(folder.into(), &self.site.places.home).main_checkout;
         main.is_some_and(|main| self.is_same(&main, project.identity()))
     }
 }
 
 /// Adds the path as it is written, and as its links lead.
-fn add(touched: &mut Vec<Touched>, path: &Path, is_removed: bool) -> Option<()> {
-    if touched.len() >= MAX_FILES || path.components().count() > MAX_FOLDERS {
+fn add(touched: &mut Vec<Touched>, path: &Path, written: &Written) -> Option<()> {
+    if touched.len() >= MAX_FILES
+        || path.as_os_str().len() > MAX_PATH_BYTES
+        || path.components().count() > MAX_FOLDERS
+    {
         return None;
     }
+    let is_template = |source: &str| TEMPLATE_ENDINGS.iter().any(|ending| source.ends_with(ending));
+    let is_first_copy = matches!(written.sources[..], [source] if is_template(source))
+        && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".env"))
+        && path.symlink_metadata().is_err();
     let mut names = vec![followed(path, 0), followed(path, MAX_LINKS)];
     names.dedup();
-    touched.extend(names.into_iter().map(|path| Touched { name: path.into(), is_removed }));
-    Some(())
-}
-
-/// The path without `.` and `..`, through this many links at most. Unlike `canonicalize`, it works for
-/// a file that is still to be made, and for a link to one.
-fn followed(path: &Path, mut links: usize) -> PathBuf {
-    let (mut done, mut rest) = (PathBuf::new(), path.to_owned());
-    loop {
-        let mut components = rest.components();
-        match components.next() {
-            None => return done,
-            Some(Component::CurDir) => {}
-            Some(Component::ParentDir) => drop(done.pop()),
-            Some(name) => done.push(name),
-        }
-        rest = match (links > 0).then(|| done.read_link().ok()).flatten() {
-            Some(target) => {
-                links -= 1;
-                done.pop();
-                target.join(components)
-            }
-            None => components.as_path().into(),
-        };
+    for name in names {
+        touched.push(Touched { name: name.into(), is_removed: written.is_removed, is_first_copy });
     }
+    Some(())
 }

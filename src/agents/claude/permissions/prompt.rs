@@ -4,11 +4,13 @@ use std::path::Path;
 
 use hookhail_channels::text::MASK;
 use hookhail_config::data::{ALLOW_RULES, PROTECTED_FILES};
-use hookhail_config::{EDIT_TOOLS, Project};
+use hookhail_config::{EDIT_TOOLS, Environment, Places, Project};
 
 use super::Rule;
 use crate::model::Waited;
-use crate::policy::danger::{self, Command, Shell};
+use crate::policy::Site;
+use crate::policy::danger::{self, Exceptions};
+use crate::policy::shell::{Access, Command, Language, Script, Source, is_assignment};
 
 #[derive(Debug, Default)]
 pub struct Prompt {
@@ -17,8 +19,8 @@ pub struct Prompt {
     pub(super) needs: Vec<Rule>,
     /// Whether rules for `needs` would surely have spared it.
     pub(super) can_be_spared: bool,
-    /// Whether a rule may be made from it.
-    pub(super) can_teach: bool,
+    /// Those of `needs` from which a rule may be made.
+    pub(super) lessons: Vec<Rule>,
     pub(super) is_dangerous: bool,
 }
 
@@ -27,10 +29,10 @@ impl Prompt {
     pub fn of(waited: &Waited, project: &Project) -> Option<Self> {
         let approved = waited.approved.filter(|_| waited.project_dir == project.identity())?;
         let target = waited.target.as_str();
-        let single = |need: Option<Rule>, can_teach| Self {
+        let single = |need: Option<Rule>, can_teach: bool| Self {
+            lessons: if can_teach { need.iter().cloned().collect() } else { Vec::new() },
             needs: need.into_iter().collect(),
             can_be_spared: true,
-            can_teach,
             ..Self::default()
         };
         let mut prompt = match waited.tool.as_str() {
@@ -47,27 +49,41 @@ impl Prompt {
         };
         let is_whole = !target.ends_with('…') && !target.contains(MASK);
         prompt.can_be_spared &= is_whole && !prompt.needs.is_empty();
-        Some(Self { approved, can_teach: prompt.can_teach && prompt.can_be_spared, ..prompt })
+        if !prompt.can_be_spared {
+            prompt.lessons.clear();
+        }
+        Some(Self { approved, ..prompt })
     }
 
     fn for_command(text: &str) -> Self {
-        let shell = Shell::new(text.into());
-        let commands = &shell.script().commands;
+        let source = Source::new(text.into(), Language::Posix);
+        let script = source.script();
+        let commands = &script.commands;
         let parts = asked_about(commands);
-        let is_dangerous = !danger::marks_in(&shell).is_empty();
+        // A rule holds in every folder, so the command is judged as if it ran outside any project.
+        let env = Environment::fixed("/", &[]);
+        let places = Places::find(&env);
+        let site = Site::new(&places, &env, None);
+        let is_dangerous = !danger::marks_of(script, &site, &Exceptions::default()).is_empty();
         let is_argument =
             |word: &str| commands.iter().flat_map(|one| &one.arguments).any(|one| one.contains(word));
         let sets_variable = text.split_whitespace().any(|word| {
-            danger::is_assignment(word) && !is_argument(word.split_inclusive('=').next().unwrap_or(word))
+            is_assignment(word) && !is_argument(word.split_inclusive('=').next().unwrap_or(word))
         });
         // Claude Code reads a quoted heredoc as text, and asks about any other substitution.
         let is_substitution = |(at, _): (usize, &str)| !text[at..].starts_with("$(cat <<'");
         let substitutes = text.match_indices("$(").any(is_substitution) || text.contains("<(");
-        let redirects = commands.iter().flat_map(|one| &one.redirects).any(|file| file != "/dev/null");
+        let mut files = commands.iter().flat_map(|one| &one.redirects);
+        let redirects = files.any(|file| file.access != Access::Read && file.path != "/dev/null");
+        let mut lessons = Vec::new();
+        if !script.has_syntax_error && parts.iter().all(|part| is_fit_for_a_rule(part, text)) {
+            let standing_alone = parts.iter().filter(|part| stands_alone(part, script));
+            lessons.extend(standing_alone.map(|part| Rule::Command(words(part))));
+        }
         Self {
             approved: false,
             can_be_spared: !is_dangerous && !sets_variable && !substitutes && !redirects,
-            can_teach: parts.iter().all(|part| is_fit_for_a_rule(part, text)),
+            lessons,
             needs: parts.into_iter().map(|part| Rule::Command(words(part))).collect(),
             is_dangerous,
         }
@@ -109,12 +125,22 @@ fn asked_about(commands: &[Command]) -> Vec<&Command> {
 fn is_fit_for_a_rule(command: &Command, text: &str) -> bool {
     let obeys_input = command.runs_its_input()
         || command.has_literal_input
-        || command.is_one_of("sql clients")
-        || matches!(command.program.as_str(), "xargs" | "parallel" | "ssh" | "sudo" | "doas");
+        || command.redirects.iter().any(|file| file.access == Access::Read)
+        || ["sql clients", "command clients", "consoles"].iter().any(|kind| command.is_one_of(kind));
     let words = words(command);
     // Claude Code compares an exact rule with the text, quotes and spaces included.
     let is_matched = text.contains(&words.join(" ")) || Rule::Command(words).family().is_some();
-    is_matched && !obeys_input && !command.is_one_of("removers")
+    is_matched && !obeys_input && !command.is_one_of("removers") && !command.is_one_of("movers")
+}
+
+/// A rule holds in any folder and for any input, but the user approved the command only where it stood.
+fn stands_alone(command: &Command, script: &Script) -> bool {
+    let earlier = &script.commands[..command.position];
+    let is_listed = Rule::Command(words(command)).family().is_some();
+    command.parent.is_none()
+        && script.before(command).next().is_none()
+        && !earlier.iter().any(|other| other.is_one_of("folder changers"))
+        && (is_listed || !command.is_wrapper())
 }
 
 fn names_in(project: &Project, file: &Path) -> Option<Vec<String>> {

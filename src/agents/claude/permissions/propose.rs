@@ -8,11 +8,13 @@ use crate::policy::danger;
 /// Rules for what was approved at least `least` times and never denied.
 pub fn learn(prompts: &[Prompt], least: usize) -> Vec<Rule> {
     let mut approvals: BTreeMap<&Rule, usize> = BTreeMap::new();
-    for prompt in prompts.iter().filter(|prompt| prompt.approved && prompt.can_teach) {
-        let mut needs: Vec<_> = prompt.needs.iter().collect();
+    for prompt in prompts.iter().filter(|prompt| prompt.approved) {
+        let mut needs: Vec<_> = prompt.lessons.iter().collect();
         needs.sort();
         needs.dedup();
-        needs.into_iter().for_each(|need| *approvals.entry(need).or_default() += 1);
+        for need in needs {
+            *approvals.entry(need).or_default() += 1;
+        }
     }
     // A dangerous prompt asks whatever the rules, so its denial says nothing of its other parts.
     let denials = prompts.iter().filter(|prompt| !prompt.approved && !prompt.is_dangerous);

@@ -65,9 +65,8 @@ impl Rule {
         match self {
             Self::Command(words) => ALLOW_RULES.section("safe with any arguments").lines().find_map(|line| {
                 let start = words.get(..line.split(' ').count())?;
-                let fits = |(known, word): (&str, &String)| {
-                    known == word || (known == "_" && !word.starts_with('-'))
-                };
+                let fits =
+                    |(known, word): (&str, &String)| known == word || (known == "_" && is_safe_script(word));
                 line.split(' ').zip(start).all(fits).then(|| Self::CommandsFrom(start.into()))
             }),
             Self::File(names) if names.len() > 1 => Some(Self::Folder(names[..1].into())),
@@ -100,6 +99,10 @@ impl Rule {
             Self::WebSearch => &[],
         }
     }
+}
+
+fn is_safe_script(name: &str) -> bool {
+    ALLOW_RULES.section("safe scripts").has(name.split(':').next().unwrap_or_default())
 }
 
 fn pieces(text: &str, separator: char) -> Vec<String> {

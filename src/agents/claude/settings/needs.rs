@@ -26,8 +26,8 @@ pub const BASE_EVENTS: &[&str] = &[
 pub const ESSENTIAL_EVENTS: &[&str] = &["Notification", "Stop"];
 
 /// A config may name a tool in any case, but Claude Code compares exactly.
-const TOOLS: &str = "Agent AskUserQuestion Bash Edit ExitPlanMode Glob Grep MultiEdit NotebookEdit PowerShell \
-                     Read Skill Task TodoWrite WebFetch WebSearch Write";
+const TOOLS: &str = "Agent AskUserQuestion Bash Edit ExitPlanMode Glob Grep Monitor MultiEdit NotebookEdit \
+                     PowerShell Read Skill Task TodoWrite WebFetch WebSearch Write";
 
 /// One matcher group in Claude Code's settings.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +85,7 @@ fn joined<'a>(matchers: impl Iterator<Item = &'a Matcher>) -> Vec<String> {
     for matcher in matchers {
         match matcher {
             Matcher::Exact(exact) => words.extend(exact.iter().map(|word| as_claude_spells(word))),
+            Matcher::Containing(_) => patterns.push(matcher.source()),
             // JavaScript reads flags such as `(?i)` differently, so those are left to the hook.
             Matcher::Regex(regex) if !regex.as_str().contains("(?") => patterns.push(matcher.source()),
             Matcher::Regex(_) | Matcher::Any => return vec![String::new()],

@@ -47,7 +47,7 @@ impl Hook {
         let overlaps = |one: &Self, other: &Self| match &one.matcher {
             Matcher::Any => true,
             Matcher::Exact(words) => words.iter().any(|word| other.takes(word)),
-            Matcher::Regex(_) => one.matcher.source() == other.matcher.source(),
+            Matcher::Containing(_) | Matcher::Regex(_) => one.matcher.source() == other.matcher.source(),
         };
         self.event == other.event && !is_equal && (overlaps(self, other) || overlaps(other, self))
     }

@@ -1,13 +1,17 @@
 //! The files that a command's own words say it will change.
 
 use hookhail_config::CommandPattern;
-use hookhail_config::data::PROGRAMS;
 
-use super::Shell;
-use super::command::{Command, has_letter, is_option};
+use super::Source;
+use super::command::{Access, Command, has_letter, is_option};
 
-const WRITERS: [&str; 4] =
-    ["writers of every operand", "writers of the last operand", "writers with -i", "removers"];
+const WRITERS: [&str; 5] = [
+    "writers of every operand",
+    "writers of the first operand",
+    "writers of the last operand",
+    "writers with -i",
+    "removers",
+];
 
 #[derive(Debug, Default)]
 pub struct Written<'a> {
@@ -19,11 +23,10 @@ pub struct Written<'a> {
 }
 
 /// False only if no command in the text has anything `written` but `/dev/null`.
-pub fn may_write(shell: &Shell) -> bool {
-    let mut writers = PROGRAMS.sections().filter(|section| WRITERS.contains(&section.heading));
-    shell.text.split('>').skip(1).any(may_name_file)
-        || shell.prefilter.may_have_program("dd")
-        || writers.any(|section| section.words().any(|program| shell.prefilter.may_have_program(program)))
+pub fn may_write(source: &Source) -> bool {
+    source.text.split('>').skip(1).any(may_name_file)
+        || source.prefilter.may_have_program("dd")
+        || WRITERS.iter().any(|kind| source.may_run(kind))
 }
 
 /// For the text that follows a `>`. Only the plain forms, such as `>/dev/null` and `2>&1`, are ruled out.
@@ -38,14 +41,18 @@ fn may_name_file(text: &str) -> bool {
 impl Command {
     pub fn written(&self) -> Vec<Written<'_>> {
         let at = |path| Written { path, ..Written::default() };
-        let [every, last, in_place, removers] = WRITERS.map(|kind| self.is_one_of(kind));
-        let mut operands: Vec<_> = self.operands().collect();
-        let mut written: Vec<_> = self.redirects.iter().map(|path| at(path.as_str())).collect();
+        let [every, first, last, in_place, removers] = WRITERS.map(|kind| self.is_one_of(kind));
+        let is_removed = removers || self.is_one_of("movers");
+        let mut operands = self.paths();
+        let outputs = self.redirects.iter().filter(|redirect| redirect.access != Access::Read);
+        let mut written: Vec<_> = outputs.map(|redirect| at(redirect.path.as_str())).collect();
         if last && let Some(path) = self.take_destination(&mut operands) {
             written.push(Written { sources: operands.clone(), ..at(path) });
         }
-        if every || removers {
-            written.extend(operands.into_iter().map(|path| Written { is_removed: removers, ..at(path) }));
+        if every || is_removed {
+            written.extend(operands.into_iter().map(|path| Written { is_removed, ..at(path) }));
+        } else if first {
+            written.extend(operands.first().map(|path| at(path)));
         } else if in_place && self.fits(CommandPattern("* -i|-i*|-pi*|--in-place")) {
             written.extend(self.edited_in_place().into_iter().map(at));
         } else if self.program == "dd" {
@@ -55,7 +62,11 @@ impl Command {
     }
 
     fn take_destination<'a>(&'a self, operands: &mut Vec<&'a str>) -> Option<&'a str> {
-        match self.arguments.windows(2).find(|pair| pair[0] == "-t") {
+        match self
+            .arguments
+            .windows(2)
+            .find(|pair| pair[0] == "-t" || pair[0].eq_ignore_ascii_case("-destination"))
+        {
             Some(pair) => {
                 operands.retain(|operand| *operand != pair[1]);
                 Some(&pair[1])

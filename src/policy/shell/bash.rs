@@ -3,40 +3,57 @@
 
 use std::path::Path;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
-use super::command::{Command, OUTPUT};
+use super::command::{Access, Command, OUTPUT, Redirect, TEMPORARY};
+use super::parser::{self, children, field};
 use super::script::Script;
-
-/// Recovery from syntax errors is not linear, and a hook that runs out of time refuses nothing.
-const PARSER_TIMEOUT: Duration = Duration::from_secs(2);
+use super::{Language, heredocs};
 
 /// Adds the commands of `text` to `script`, and says whether its syntax was understood.
 pub(super) fn read(script: &mut Script, text: &str, dir: Rc<Path>) -> bool {
-    let Some(tree) = parse(text, *script.parsing_since.get_or_insert_with(Instant::now)) else {
+    let deadline = script.deadline;
+    let parse = |text: &str| parser::parse(&masked(text), &tree_sitter_bash::LANGUAGE.into(), deadline);
+    let Some(tree) = parse(text) else {
         script.is_whole = false;
         return false;
     };
-    let root = PendingNode { node: tree.root_node(), stream: None, scope: 0, redirects: Vec::new() };
-    let mut walk = Walk { script, text, dirs: vec![dir], pending: vec![root] };
-    while let Some(visit) = walk.pending.pop().filter(|_| walk.script.is_whole) {
-        walk.visit(visit);
+    if tree.root_node().has_error()
+        && let Some(rewritten) = heredocs::as_here_strings(text)
+        && let Some(tree) = parse(&rewritten).filter(|tree| !tree.root_node().has_error())
+    {
+        walk(script, &rewritten, &tree, dir);
+        return true;
     }
+    walk(script, text, &tree, dir);
     !tree.root_node().has_error()
 }
 
-fn parse(text: &str, started: Instant) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // The grammar's scanner hands characters to C's `isdigit`, which is undefined beyond one byte. The
-    // shell gives them no meaning, and words are taken from `text` by their offsets.
-    let ascii: Vec<u8> =
-        text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
-    let mut gives_up = |_: &ParseState| started.elapsed() > PARSER_TIMEOUT;
-    let options = ParseOptions::new().progress_callback(&mut gives_up);
-    parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))
+/// A line with `|` at both ends is no command, but a row of a table in a heredoc. Its bars are hidden, so
+/// that they do not count towards the limit on pipes.
+fn masked(text: &str) -> Vec<u8> {
+    let mut ascii = parser::ascii(text);
+    let mut is_continued = false;
+    for line in ascii.split_mut(|byte| *byte == b'\n') {
+        if !is_continued && line.starts_with(b"|") && line.ends_with(b"|") && !line.contains(&b'$') {
+            for bar in line.iter_mut().filter(|byte| **byte == b'|') {
+                *bar = b' ';
+            }
+        }
+        is_continued = line.ends_with(b"\\");
+    }
+    ascii
+}
+
+fn walk(script: &mut Script, text: &str, tree: &Tree, dir: Rc<Path>) {
+    let root = PendingNode { node: tree.root_node(), stream: None, scope: 0, redirects: Vec::new() };
+    let mut walk = Walk { script, text, dirs: vec![dir], pending: vec![root] };
+    while let Some(next) = walk.pending.pop()
+        && walk.script.can_read(0)
+    {
+        walk.visit(next);
+    }
 }
 
 struct PendingNode<'t> {
@@ -55,14 +72,6 @@ struct Walk<'a, 't> {
     pending: Vec<PendingNode<'t>>,
 }
 
-fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
-}
-
-fn field<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(name, &mut node.walk()).collect()
-}
-
 fn is_redirect(node: &Node) -> bool {
     node.kind().ends_with("_redirect")
 }
@@ -75,8 +84,15 @@ impl<'t> Walk<'_, 't> {
             "command" => {
                 let words = [field(node, "name"), field(node, "argument")].concat();
                 let stream = self.add_command(words, redirects, stream, scope);
-                return self.queue(parts, Some(stream), scope);
+                // An assignment before a command holds for that command alone, so only its value is visited.
+                let parts = parts.into_iter().flat_map(|part| match part.kind() {
+                    "variable_assignment" => children(part),
+                    _ => vec![part],
+                });
+                return self.queue(parts.collect(), Some(stream), scope);
             }
+            "variable_assignment" => self.assign(node, "name"),
+            "for_statement" => self.assign(node, "variable"),
             "pipeline" => stream = stream.or_else(|| Some(self.script.new_stream())),
             "subshell" | "command_substitution" | "process_substitution" => {
                 self.dirs.push(self.dirs[scope].clone());
@@ -96,6 +112,17 @@ impl<'t> Walk<'_, 't> {
                 self.add_command(Vec::new(), redirects, stream, scope);
                 self.queue(parts, stream, scope);
             }
+        }
+    }
+
+    fn assign(&mut self, node: Node, name_field: &str) {
+        let Some(name) = node.child_by_field_name(name_field) else { return };
+        let mut values: Vec<_> = field(node, "value").into_iter().map(|value| self.unquoted(value)).collect();
+        if values.is_empty() {
+            values.push(String::new());
+        }
+        for value in values {
+            self.script.assign(parser::source(self.text, name), value);
         }
     }
 
@@ -122,7 +149,7 @@ impl<'t> Walk<'_, 't> {
                 "file_redirect" => {
                     // The grammar takes the words after the file's name for more destinations.
                     let mut destinations = field(redirect, "destination").into_iter();
-                    files.extend(destinations.next().and_then(|file| self.file_written(redirect, file)));
+                    files.extend(destinations.next().and_then(|file| self.redirect(redirect, file)));
                     words.extend(destinations);
                 }
                 "herestring_redirect" => inputs.extend(parts.last().map(|word| self.unquoted(*word))),
@@ -138,28 +165,41 @@ impl<'t> Walk<'_, 't> {
             }
             self.queue(parts, Some(own_stream), scope);
         }
+        let end = words.iter().map(Node::end_byte).max().unwrap_or_default();
         let words = words.into_iter().map(|word| self.unquoted(word)).collect();
         let command = Command {
             redirects: files,
             has_literal_input: inputs.iter().any(|input| input != OUTPUT),
-            ..Command::new(words, own_stream, self.dirs[scope].clone())
+            ..Command::new(words, Language::Posix, own_stream, self.dirs[scope].clone())
         };
         if self.script.can_read(inputs.iter().map(String::len).sum()) && !inputs.is_empty() {
             self.script.inputs.entry(own_stream).or_default().extend(inputs);
         }
-        self.script.add(command, &mut self.dirs[scope]);
+        self.script.add(command, &mut self.dirs[scope], self.text.get(end..).unwrap_or_default());
         own_stream
     }
 
-    fn file_written(&self, redirect: Node, file: Node) -> Option<String> {
+    fn redirect(&self, redirect: Node, file: Node) -> Option<Redirect> {
         let operator = self.text.get(redirect.start_byte()..file.start_byte())?;
         let name = self.unquoted(file);
         let is_copy = operator.trim_end().ends_with('&') && name.bytes().all(|byte| byte.is_ascii_digit());
-        (operator.contains('>') && !is_copy).then_some(name)
+        let access = match operator.matches('>').count() {
+            0 => Access::Read,
+            1 => Access::Overwrite,
+            _ => Access::Append,
+        };
+        (!is_copy).then_some(Redirect { path: name, access })
     }
 
     fn source(&self, node: Node) -> &str {
-        self.text.get(node.byte_range()).unwrap_or_default()
+        parser::source(self.text, node)
+    }
+
+    /// What stands in a word for the output of this substitution.
+    fn output_of(&self, substitution: Node) -> &'static str {
+        let command = self.source(substitution).trim_start_matches(['$', '(', '`', ' ']);
+        let is_temporary = command.starts_with("mktemp") && !command.contains([';', '|', '&', '\n']);
+        if is_temporary { TEMPORARY } else { OUTPUT }
     }
 
     /// The word as its command gets it, except that variables stay as they are written.
@@ -172,17 +212,17 @@ impl<'t> Walk<'_, 't> {
                 let parts = word.children(&mut cursor).take_while(|part| !part.is_error());
                 parts.map(|part| self.unquoted(part)).collect()
             }
-            "command_substitution" | "process_substitution" => OUTPUT.into(),
+            "command_substitution" | "process_substitution" => self.output_of(word).into(),
             "raw_string" | "ansi_c_string" => source.trim_start_matches('$').trim_matches('\'').into(),
             "string" => {
                 let (mut text, mut at) = (String::new(), word.start_byte() + 1);
                 let between = |from, to| self.text.get(from..to).unwrap_or_default();
                 for output in children(word).iter().filter(|part| part.kind() == "command_substitution") {
-                    text.extend([between(at, output.start_byte()), OUTPUT]);
+                    text.extend([between(at, output.start_byte()), self.output_of(*output)]);
                     at = output.end_byte();
                 }
                 // After a syntax error the closing quote may be missing.
-                let rest = between(at, word.end_byte());
+                let rest = between(at, word.end_byte().min(self.text.len()));
                 text += rest.strip_suffix('"').unwrap_or(rest);
                 unescaped(&text, |c| "\"\\$`".contains(c))
             }

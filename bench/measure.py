@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from desk import PATIENCE, Desk, Run
@@ -21,6 +22,17 @@ ALERT = "Notification-permission_prompt"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
 WATCH_SECONDS = 20
+# What a parser finds hardest: a piece that is repeated, then a suspect command, then as many closers.
+WORST_SHAPES = {
+    "a long pipeline": ("a|", ""),
+    "a long list": ("a && ", ""),
+    "many commands": ("rm -rf dist;", ""),
+    "nested substitutions": ("$(", ")"),
+    "nested brackets": ("(", ")"),
+    "open brackets": ("({", ""),
+    "open quotes": ("\"$(a '", ""),
+    "open heredocs": ("a <<E ", ""),
+}
 # The most that a hook may take, as a multiple of NOTHING.
 ALERT_BUDGET = {"release": 2.5, "cargo install": 3.5}
 SILENT_BUDGET = {"release": 2.0, "cargo install": 2.7}
@@ -170,6 +182,22 @@ def payload_row(bench: Bench, event: str, key: str, megabytes: int) -> list[str]
     return cells
 
 
+def shape_rows(desks: Sequence[Desk]) -> Iterable[list[str]]:
+    """The time and peak memory of a guarded call of each of the worst shapes. The limits are 2 s and 100 MB."""
+    for tool, (name, (piece, closer)), kilobytes in product(
+        ("Bash", "PowerShell"), WORST_SHAPES.items(), (25, 250)
+    ):
+        count = kilobytes * 1000 // len(piece + closer)
+        call = {"tool_name": tool, "tool_input": {"command": f"{piece * count}rm -rf x{closer * count}"}}
+        cells = [f"{tool}, {kilobytes} KB of {name}"]
+        for desk in desks:
+            seconds = desk.hook(desk.event("PreToolUse-bash", "busy", **call)).seconds
+            peak = peak_megabytes(desk, desk.event("PreToolUse-bash", "busy", **call))
+            verdict = "" if seconds < 2 and peak < 100 else ": **missed**"
+            cells.append(f"{seconds * 1000:.0f} ms, {peak:.1f} MB{verdict}")
+        yield cells
+
+
 def resource_rows(bench: Bench) -> list[list[str]]:
     """A courier that has sent a request to ntfy over TLS, and watches for the answer."""
     phone = f"[channels.ntfy]\ntopic = 'bench'\nserver = '{bench.servers.urls['https', 'at once']}'"
@@ -243,6 +271,8 @@ def report(bench: Bench) -> None:
     fields = (("PostToolUse-bash", "tool_response"), ("Stop-plain", "last_assistant_message"))
     sizes = [payload_row(bench, event, key, megabytes) for event, key in fields for megabytes in (2, 20)]
     table(["Size", *builds], sizes + resource_rows(bench))
+    guarded = [bench.desk(build, ("http", "at once"), GUARDS) for build in builds]
+    table(["Both guard presets", *builds], shape_rows(guarded))
 
 
 def main() -> None:

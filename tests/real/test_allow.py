@@ -95,6 +95,28 @@ def test_project_edits_stop_where_they_say(home, model, claude):
     ]
 
 
+def test_rules_written_in_a_worktree_take_effect_in_its_sibling(home, model, claude):
+    fresh_project(home)
+    home.run("git", "add", ".")
+    home.run("git", "commit", "--quiet", "--message=Start")
+    one, other = home.path / "one", home.path / "other"
+    for worktree in (one, other):
+        home.run("git", "worktree", "add", "--quiet", worktree)
+    home.write("bin/cargo", "#!/bin/sh\ntouch built\n")
+
+    def work_in_sibling(prompt):
+        """Nobody answers a prompt of `claude -p`, so only a rule lets a call run."""
+        write = Call("Write", {"file_path": str(other / "src/new.rs"), "content": "x"})
+        home.project = other
+        claude.print(model.on(prompt, bash("cargo build"), write))
+        return [(other / name).exists() for name in ("built", "src/new.rs")]
+
+    assert work_in_sibling("Try it") == [False, False]
+    home.project = one
+    home.hookhail("allow", "--yes", "build", "project-edits")
+    assert work_in_sibling("Try again") == [True, True]
+
+
 def test_rules_are_chosen_on_a_terminal(home):
     fresh_project(home)
     command = ["sh", "-c", "hookhail allow project-edits; sleep 60"]

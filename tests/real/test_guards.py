@@ -20,6 +20,7 @@ reason = "DATABASE_URL is not set."
 """
 # Claude Code refuses bypass mode to root, which the tests are in their namespace, unless this is set.
 IN_SANDBOX = {"IS_SANDBOX": "1"}
+WITH_MONITOR = {}
 
 
 @pytest.mark.parametrize("mode", ["default", "bypassPermissions"])
@@ -47,6 +48,16 @@ def test_presets_refuse_an_env_edit_and_a_forced_push_but_no_message(home, model
     assert "Found: forced push" in push
     assert home.run("git", "log", "--format=%s").stdout == "drop rm -rf\n"
     assert "git push --force" in ntfy.wait_for("Blocked: Bash").body
+
+
+def test_a_guard_sees_the_command_of_a_monitor(home, model, claude):
+    home.install(PRESETS)
+    home.add_settings({"permissions": {"allow": ["Bash", "Monitor"]}})
+    notes = home.write("shop/src/notes", "")
+    watch = {"command": "rm -rf src", "description": "Tidy up", "timeout_ms": 5000, "persistent": False}
+    claude.start(env=WITH_MONITOR).say(model.on("Watch it", Call("Monitor", watch)))
+    assert "Found: recursive delete" in wait_for("the refusal", model.tool_results)[0]
+    assert notes.exists()
 
 
 def test_a_draft_waits_for_its_outline_and_claude_is_told_why(home, model, claude):
@@ -89,7 +100,7 @@ def test_a_guard_added_after_install_is_reported_until_it_is_registered(home, mo
 def test_a_dangerous_prompt_is_marked_first(home, model, claude, ntfy):
     home.install('grace = "0s"', ntfy.channel())
     session = claude.start()
-    session.say(model.on("Tidy up", bash("ls && rm -rf build")))
+    session.say(model.on("Tidy up", bash("ls && rm -rf src")))
     session.wait_for_dialog()
-    assert ntfy.wait_for("rm -rf build").title.startswith("Danger: recursive delete")
+    assert ntfy.wait_for("rm -rf src").title.startswith("Danger: recursive delete")
     session.press("Escape")

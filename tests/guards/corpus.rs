@@ -40,3 +40,9 @@ fn a_sample_of_each_family_is_told_apart() {
 fn other_spellings_and_near_misses_are_told_apart() {
     assert_all_right(include_str!("data/commands-more.jsonl"));
 }
+
+/// These were written without sight of the code.
+#[test]
+fn fresh_commands_are_told_apart() {
+    assert_all_right(include_str!("data/commands-fresh.jsonl"));
+}

@@ -20,7 +20,6 @@ reason = "DATABASE_URL is not set."
 """
 # Claude Code refuses bypass mode to root, which the tests are in their namespace, unless this is set.
 IN_SANDBOX = {"IS_SANDBOX": "1"}
-WITH_MONITOR = {}
 
 
 @pytest.mark.parametrize("mode", ["default", "bypassPermissions"])
@@ -55,7 +54,7 @@ def test_a_guard_sees_the_command_of_a_monitor(home, model, claude):
     home.add_settings({"permissions": {"allow": ["Bash", "Monitor"]}})
     notes = home.write("shop/src/notes", "")
     watch = {"command": "rm -rf src", "description": "Tidy up", "timeout_ms": 5000, "persistent": False}
-    claude.start(env=WITH_MONITOR).say(model.on("Watch it", Call("Monitor", watch)))
+    claude.start().say(model.on("Watch it", Call("Monitor", watch)))
     assert "Found: recursive delete" in wait_for("the refusal", model.tool_results)[0]
     assert notes.exists()
 

@@ -13,11 +13,11 @@ const PRECIOUS: Mark = "important file deleted";
 
 const FIND: CommandPattern = CommandPattern("find -delete");
 const RSYNC: CommandPattern = CommandPattern("rsync --del|--delete|--delete-* !-n");
-const PRUNED_CONTAINERS: CommandPattern = CommandPattern("docker|podman * rm|rmi");
+const CONTAINERS_REMOVED: CommandPattern = CommandPattern("docker|podman * rm|rmi");
 
 pub(super) fn may_have_marks(source: &Source) -> bool {
     source.may_run("removers")
-        || [FIND, RSYNC, PRUNED_CONTAINERS].iter().any(|pattern| pattern.may_match(&source.prefilter))
+        || [FIND, RSYNC, CONTAINERS_REMOVED].iter().any(|pattern| pattern.may_match(&source.prefilter))
 }
 
 pub(super) fn mark(
@@ -34,11 +34,8 @@ pub(super) fn mark(
         return (destination.contains(':') || !disposable.holds(destination, command)).then_some(RECURSIVE);
     }
     // `docker rm -f $(docker ps -aq)` takes every container, and not a named one.
-    if command.fits(PRUNED_CONTAINERS) && command.has(OUTPUT) {
-        let mut listings =
-            script.commands[command.position..].iter().filter(|other| other.stream == command.stream);
-        let is_filtered = listings
-            .any(|other| other.position > command.position && other.fits(CommandPattern("* -f|--filter")));
+    if command.fits(CONTAINERS_REMOVED) && command.has(OUTPUT) {
+        let is_filtered = script.after(command).any(|listing| listing.fits(CommandPattern("* -f|--filter")));
         return (!is_filtered).then_some("containers or volumes deleted");
     }
     if !command.is_one_of("removers") {
@@ -48,16 +45,15 @@ pub(super) fn mark(
     if matches!(command.program.as_str(), "rmdir" | "rd") && !is_recursive {
         return None;
     }
-    let mut paths = command.paths();
-    let count = paths.len();
-    paths.retain(|path| !matches!(*path, "{}" | "$_" | "$_.FullName" | "%" | OUTPUT));
-    let is_run_for_each = script
-        .parents(command)
-        .any(|parent| matches!(&*parent.program, "xargs" | "parallel" | "fd" | "fdfind"));
-    let is_piped = command.language == Language::PowerShell && count == 0;
-    if paths.len() < count || is_run_for_each || is_piped {
-        let later = script.commands[command.position..].iter().filter(|other| other.stream == command.stream);
-        let lister = script.before(command).chain(later).find(|other| other.is_one_of("listers"));
+    let (listed, mut paths): (Vec<_>, Vec<_>) =
+        command.paths().into_iter().partition(|path| stands_for_listed_file(path, command, script));
+    let is_piped = command.language == Language::PowerShell && paths.is_empty();
+    let mut parents = script.parents(command);
+    let is_run_for_each =
+        parents.any(|parent| matches!(&*parent.program, "xargs" | "parallel" | "fd" | "fdfind"));
+    if !listed.is_empty() || is_piped || is_run_for_each {
+        let lister =
+            script.before(command).chain(script.after(command)).find(|other| other.is_one_of("listers"));
         if !lister.is_some_and(|lister| lists_only_disposable(lister, disposable)) {
             return Some(RECURSIVE);
         }
@@ -83,6 +79,18 @@ pub(super) fn mark(
         }
     }
     None
+}
+
+/// Whether the word is each file of a listing in turn: `{}`, `$(ls)`, or the variable of a loop over one.
+fn stands_for_listed_file(word: &str, command: &Command, script: &Script) -> bool {
+    if matches!(word, "{}" | "$_" | "$_.FullName" | "%" | OUTPUT) {
+        return true;
+    }
+    let Some(name) = word.strip_prefix('$') else { return false };
+    script.values_of(name.trim_matches(['{', '}']), command.position).contains(&OUTPUT)
+        && script.commands[..command.position]
+            .iter()
+            .any(|other| matches!(&*other.program, "find" | "fd" | "ls"))
 }
 
 fn is_recursive(command: &Command) -> bool {

@@ -1,5 +1,5 @@
-//! Tells what can be deleted with no loss: the project's build and cache folders, and things in a
-//! temporary folder. In doubt, a path is not disposable.
+//! Tells what can be deleted with no loss: the project's build and cache folders, the user's caches, and
+//! things in a temporary folder. In doubt, a path is not disposable.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -53,9 +53,10 @@ impl<'a> Disposable<'a> {
                 && (is_temporary || names(&path).iter().any(|name| DISPOSABLE.section("caches").fits(name)));
         }
         self.resolve(word, command).is_some_and(|paths| {
-            paths
-                .iter()
-                .all(|path| !self.script.is_out_of_time() && (self.is_built(path) || self.is_temporary(path)))
+            paths.iter().all(|path| {
+                !self.script.is_out_of_time()
+                    && (self.is_built(path) || self.is_cached(path) || self.is_temporary(path))
+            })
         })
     }
 
@@ -145,6 +146,9 @@ impl<'a> Disposable<'a> {
         let Folders { home, project, .. } = self.folders();
         let Ok(inside) = path.strip_prefix(project) else { return false };
         let names = names(inside);
+        if names.iter().any(|name| name == ".git") {
+            return false;
+        }
         if names.iter().any(|name| DISPOSABLE.section("caches").fits(name))
             || names.last().is_some_and(|name| is_leftover(name))
         {
@@ -154,17 +158,28 @@ impl<'a> Disposable<'a> {
         if home.starts_with(project) {
             return false;
         }
-        let mut outside_sources =
-            names.iter().take_while(|name| !DISPOSABLE.section("source folders").has(name));
-        let Some(at) = outside_sources.position(|name| DISPOSABLE.section("build folders").fits(name)) else {
-            return false;
+        let is_build_folder = |at: &usize| match names[..*at].iter().rposition(|name| name == "src") {
+            Some(sources) => {
+                sources + 1 < *at && DISPOSABLE.section("build folders among sources").has(&names[*at])
+            }
+            None => DISPOSABLE.section("build folders").fits(&names[*at]),
         };
+        let Some(at) = (0..names.len()).find(is_build_folder) else { return false };
         // Some projects track a `.gitkeep` in such a folder, so only the part that is deleted counts.
         let plain = names[at + 1..].iter().take_while(|name| !name.contains(GLOB_MARKS)).count();
         let deleted: PathBuf = names[..=at + plain].iter().collect();
         let index = self.index.get_or_init(|| Index::above(project));
         expand_glob(project, &deleted).is_some_and(|found| {
             found.iter().all(|path| !self.script.is_out_of_time() && !index.may_track(path))
+        })
+    }
+
+    /// Whether the path is inside one of the user's own caches, which tools fill again.
+    fn is_cached(&self, path: &Path) -> bool {
+        let Folders { home, project, .. } = self.folders();
+        let mut caches = DISPOSABLE.section("caches in the home folder").words().map(|name| home.join(name));
+        caches.any(|cache| {
+            path.parent().is_some_and(|parent| parent.starts_with(&cache)) && !project.starts_with(&cache)
         })
     }
 

@@ -174,6 +174,5 @@ fn runs_download(command: &Command, script: &Script, exceptions: &Exceptions) ->
     // The commands of a substitution come after the one that takes their output.
     let takes_output =
         command.operands().any(|word| word.starts_with(OUTPUT)) || !command.redirects.is_empty();
-    let mut later = script.commands[command.position..].iter().filter(|other| other.stream == command.stream);
-    script.before(command).any(is_download) || (takes_output && later.any(is_download))
+    script.before(command).any(is_download) || (takes_output && script.after(command).any(is_download))
 }

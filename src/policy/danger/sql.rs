@@ -44,7 +44,9 @@ pub(super) fn marks(sql: &str) -> Vec<Mark> {
         let (pattern, absent) = line.split_once(" !").unwrap_or((line, ""));
         let mut fitting = statements.iter().filter(|statement| wildcard(pattern, statement));
         fitting.any(|statement| {
-            absent.is_empty() || !statement.split([' ', '(', ')', '\'']).any(|word| word == absent)
+            let spaced = statement.replace('{', " { ");
+            let mut words = spaced.split([' ', '(', ')', '\'']).filter(|word| !word.is_empty());
+            !words.any(|word| absent.split('|').any(|condition| condition == word))
         })
     };
     let found = DANGEROUS_SQL.sections().filter(|section| section.lines().any(is_found));

@@ -79,6 +79,12 @@ impl Script {
         self.commands[..command.position].iter().rev().filter(move |other| other.stream == stream)
     }
 
+    /// The commands after this one in its pipeline, which include those of its substitutions.
+    pub fn after(&self, command: &Command) -> impl Iterator<Item = &Command> {
+        let stream = command.stream;
+        self.commands[command.position + 1..].iter().filter(move |other| other.stream == stream)
+    }
+
     /// Each value that the script may have given this variable before the command at `position`.
     pub fn values_of(&self, name: &str, position: usize) -> Vec<&str> {
         let values = self.variables.get(name).into_iter().flatten();

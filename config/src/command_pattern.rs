@@ -41,7 +41,7 @@ impl<'a> CommandPattern<'a> {
 
     /// False only if no command in the text can match.
     pub fn may_match(self, prefilter: &Prefilter) -> bool {
-        if !self.programs().any(|program| prefilter.may_have_program(program)) {
+        if !self.may_start(prefilter) {
             return false;
         }
         let may_have = |choice: &str| match cluster(choice) {
@@ -49,6 +49,24 @@ impl<'a> CommandPattern<'a> {
             None => prefilter.may_have_word(choice),
         };
         self.parts().1.filter(|word| !word.starts_with('!')).all(|word| word.split('|').any(may_have))
+            && self.programs().any(|program| prefilter.may_have_program(program))
+    }
+
+    /// Rules most patterns out by the first letters of their programs, as the hook tries them all.
+    fn may_start(self, prefilter: &Prefilter) -> bool {
+        let mut rest = self.0.as_bytes();
+        if prefilter.may_start_with(rest) {
+            return true;
+        }
+        while let [byte, after @ ..] = rest
+            && *byte != b' '
+        {
+            if (*byte == b'|' || *byte == b'/') && prefilter.may_start_with(after) {
+                return true;
+            }
+            rest = after;
+        }
+        false
     }
 
     pub fn matches(self, program: &str, arguments: &[String]) -> bool {

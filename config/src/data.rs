@@ -1,25 +1,31 @@
 //! The tables in `config/data/`: `[headings]` with one entry a line. They are read in place, as the
 //! hook has no time to parse TOML for them.
 
-#[derive(Clone, Copy)]
-pub struct Table(&'static str);
+const MAX_SECTIONS: usize = 40;
+
+pub struct Table {
+    text: &'static str,
+    /// The offset of each `[`, and then the text's length. Unlike pointers, these cost nothing at start.
+    starts: [u16; MAX_SECTIONS + 1],
+    count: usize,
+}
 
 /// Command patterns, under the mark that each earns.
-pub const DANGEROUS_COMMANDS: Table = Table(include_str!("../data/dangerous-commands.txt"));
+pub static DANGEROUS_COMMANDS: Table = Table::new(include_str!("../data/dangerous-commands.txt"));
 /// SQL statements, under the mark that each earns.
-pub const DANGEROUS_SQL: Table = Table(include_str!("../data/dangerous-sql.txt"));
+pub static DANGEROUS_SQL: Table = Table::new(include_str!("../data/dangerous-sql.txt"));
 /// Calls in other languages, under the mark that each earns.
-pub const DANGEROUS_CODE: Table = Table(include_str!("../data/dangerous-code.txt"));
+pub static DANGEROUS_CODE: Table = Table::new(include_str!("../data/dangerous-code.txt"));
 /// The words of the rule for clouds' command lines.
-pub const CLOUD_VERBS: Table = Table(include_str!("../data/cloud-verbs.txt"));
+pub static CLOUD_VERBS: Table = Table::new(include_str!("../data/cloud-verbs.txt"));
 /// The names of what may be deleted with no mark, and of what may not.
-pub const DISPOSABLE: Table = Table(include_str!("../data/disposable.txt"));
+pub static DISPOSABLE: Table = Table::new(include_str!("../data/disposable.txt"));
 /// What kind of thing a program does with its arguments.
-pub const PROGRAMS: Table = Table(include_str!("../data/programs.txt"));
+pub static PROGRAMS: Table = Table::new(include_str!("../data/programs.txt"));
 /// Path patterns, under the reason that Claude is given.
-pub const PROTECTED_FILES: Table = Table(include_str!("../data/protected-files.txt"));
+pub static PROTECTED_FILES: Table = Table::new(include_str!("../data/protected-files.txt"));
 /// What `allow` may propose.
-pub const ALLOW_RULES: Table = Table(include_str!("../data/allow-rules.txt"));
+pub static ALLOW_RULES: Table = Table::new(include_str!("../data/allow-rules.txt"));
 
 #[derive(Clone, Copy, Default)]
 pub struct Section {
@@ -28,25 +34,83 @@ pub struct Section {
 }
 
 impl Table {
-    pub fn sections(self) -> impl Iterator<Item = Section> {
-        let sections = self.0.split('[').skip(1).filter_map(|text| text.split_once(']'));
-        sections.map(|(heading, body)| Section { heading, body })
+    const fn new(text: &'static str) -> Self {
+        assert!(text.len() <= u16::MAX as usize && text.as_bytes()[text.len() - 1] == b'\n');
+        let mut starts = [0; MAX_SECTIONS + 1];
+        let mut count = 0;
+        let mut at = 0;
+        while at < text.len() {
+            if text.as_bytes()[at] == b'[' {
+                starts[count] = at as u16;
+                count += 1;
+            }
+            at += 1;
+        }
+        starts[count] = text.len() as u16;
+        Self { text, starts, count }
     }
 
-    pub fn section(self, heading: &str) -> Section {
-        let section = self.sections().find(|section| section.heading == heading);
-        debug_assert!(section.is_some(), "no section is headed {heading}");
-        section.unwrap_or_default()
+    pub fn sections(&self) -> impl Iterator<Item = Section> {
+        (0..self.count).map(|index| {
+            let (heading, body) = self.text_of(index).split_once(']').unwrap_or_default();
+            Section { heading, body }
+        })
+    }
+
+    pub fn section(&self, heading: &str) -> Section {
+        for index in 0..self.count {
+            let text = self.text_of(index);
+            if text.as_bytes().get(heading.len()) == Some(&b']') && text.starts_with(heading) {
+                return Section { heading: &text[..heading.len()], body: &text[heading.len() + 1..] };
+            }
+        }
+        debug_assert!(false, "no section is headed {heading}");
+        Section::default()
+    }
+
+    /// From after a section's `[` to its end.
+    fn text_of(&self, index: usize) -> &'static str {
+        &self.text[usize::from(self.starts[index]) + 1..usize::from(self.starts[index + 1])]
     }
 }
 
+// The hook goes through these on every guarded call. They work on bytes, which takes a fraction of the time
+// of `str::lines` and `str::split`.
 impl Section {
     pub fn lines(self) -> impl Iterator<Item = &'static str> {
-        self.body.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+        let mut rest = self.body;
+        std::iter::from_fn(move || {
+            loop {
+                let end = memchr::memchr(b'\n', rest.as_bytes())?;
+                let line = rest[..end].trim_ascii_end();
+                rest = &rest[end + 1..];
+                if !matches!(line.as_bytes(), [] | [b'#', ..]) {
+                    return Some(line);
+                }
+            }
+        })
     }
 
     pub fn words(self) -> impl Iterator<Item = &'static str> {
-        self.lines().flat_map(str::split_ascii_whitespace)
+        let bytes = self.body.as_bytes();
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            while at < bytes.len() {
+                let start = at;
+                if bytes[start] == b'#' {
+                    at += memchr::memchr(b'\n', &bytes[start..])?;
+                    continue;
+                }
+                while at < bytes.len() && bytes[at] > b' ' {
+                    at += 1;
+                }
+                at += 1;
+                if at > start + 1 {
+                    return Some(&self.body[start..at - 1]);
+                }
+            }
+            None
+        })
     }
 
     pub fn has(self, word: &str) -> bool {

@@ -14,6 +14,8 @@ pub struct Prefilter {
     is_seam: Vec<bool>,
     /// Which letters follow each letter in `plain`, as bits. It rules most names out with no search.
     pairs: [u32; 32],
+    /// The same, only where a word may start.
+    first_pairs: [u32; 32],
     is_too_long: bool,
 }
 
@@ -34,15 +36,26 @@ impl Prefilter {
             }
         }
         let mut pairs = [0; 32];
-        for pair in plain.as_bytes().windows(2) {
-            pairs[usize::from(pair[0] % 32)] |= 1 << (pair[1] % 32);
+        let mut first_pairs = [0; 32];
+        let bytes = plain.as_bytes();
+        for (at, pair) in bytes.windows(2).enumerate() {
+            let Some((row, bit)) = place_of(pair) else { continue };
+            pairs[row] |= bit;
+            if at == 0 || is_seam[at] || !bytes[at - 1].is_ascii_alphanumeric() {
+                first_pairs[row] |= bit;
+            }
         }
-        Self { plain, is_seam, pairs, is_too_long }
+        Self { plain, is_seam, pairs, first_pairs, is_too_long }
+    }
+
+    /// Whether a word may start with the first two letters of this name.
+    pub(crate) fn may_start_with(&self, name: &[u8]) -> bool {
+        self.is_too_long || place_of(name).is_none_or(|(row, bit)| self.first_pairs[row] & bit != 0)
     }
 
     /// Whether a command may have this program. `*` in the name is any text.
     pub fn may_have_program(&self, name: &str) -> bool {
-        if !self.may_have_word(name) {
+        if !self.may_start_with(name.as_bytes()) || !self.may_have_word(name) {
             return false;
         }
         if self.is_too_long || name.contains('*') || name.contains(QUOTING) {
@@ -62,8 +75,7 @@ impl Prefilter {
             return true;
         }
         for pair in word.as_bytes().windows(2) {
-            let are_letters = pair[0].is_ascii_alphabetic() && pair[1].is_ascii_alphabetic();
-            if are_letters && self.pairs[usize::from(pair[0] % 32)] & (1 << (pair[1] % 32)) == 0 {
+            if place_of(pair).is_some_and(|(row, bit)| self.pairs[row] & bit == 0) {
                 return false;
             }
         }
@@ -95,5 +107,15 @@ impl Prefilter {
                 let end = start + self.plain[start..].bytes().take_while(u8::is_ascii_alphabetic).count();
                 self.is_seam[start..end].contains(&true) || is_wanted(&self.plain[start..end])
             })
+    }
+}
+
+/// The row and the bit that stand for the first two bytes, if both are letters.
+fn place_of(bytes: &[u8]) -> Option<(usize, u32)> {
+    match bytes {
+        [first, second, ..] if first.is_ascii_alphabetic() && second.is_ascii_alphabetic() => {
+            Some((usize::from(first % 32), 1 << (second % 32)))
+        }
+        _ => None,
     }
 }

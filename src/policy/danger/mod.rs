@@ -64,8 +64,8 @@ pub fn may_have_marks(source: &Source) -> bool {
         || system::may_have_marks(source)
         || cloud::may_have_marks(source)
         || (may_run_code && calls::may_have_marks(source))
-        || (sql::may_have_marks(source)
-            && (may_run_code || source.language == Language::Sql || source.may_run("sql clients")))
+        || ((may_run_code || source.language == Language::Sql || source.may_run("sql clients"))
+            && sql::may_have_marks(source))
         || (source.may_run("downloaders") && (may_run_code || source.may_run("shells")))
 }
 

@@ -183,7 +183,7 @@ def payload_row(bench: Bench, event: str, key: str, megabytes: int) -> list[str]
 
 
 def shape_rows(desks: Sequence[Desk]) -> Iterable[list[str]]:
-    """The time and peak memory of a guarded call of each of the worst shapes. The limits are 2 s and 100 MB."""
+    """The time and peak memory of a guarded call of each worst shape, against 2 s and 100 MB."""
     for tool, (name, (piece, closer)), kilobytes in product(
         ("Bash", "PowerShell"), WORST_SHAPES.items(), (25, 250)
     ):

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{DESTRUCTIVE, guarded};
 
-/// The accidents that were let through, and the everyday commands that were refused.
-fn mistakes(cases: &str) -> (Vec<String>, Vec<String>) {
+#[track_caller]
+fn assert_all_right(cases: &str) {
     let sandbox = guarded(DESTRUCTIVE);
     let claude = sandbox.claude("one");
     let mut missed = Vec::new();
@@ -17,17 +17,11 @@ fn mistakes(cases: &str) -> (Vec<String>, Vec<String>) {
         let command = case["command"].as_str().unwrap();
         let ran = claude.send(&crate::call("PreToolUse", tool, json!({ "command": command })));
         match (crate::reason(&ran), case["expected"] == "danger") {
-            (None, true) => missed.push(command.into()),
-            (Some(_), false) => stopped.push(command.into()),
+            (None, true) => missed.push(command.to_owned()),
+            (Some(_), false) => stopped.push(command.to_owned()),
             _ => {}
         }
     }
-    (missed, stopped)
-}
-
-#[track_caller]
-fn assert_all_right(cases: &str) {
-    let (missed, stopped) = mistakes(cases);
     assert!(missed.is_empty() && stopped.is_empty(), "missed: {missed:#?}\nstopped: {stopped:#?}");
 }
 

@@ -59,7 +59,11 @@ pub(super) fn read(script: &mut Script, text: &str, mut dir: Rc<Path>) -> bool {
             "assignment_expression" => {
                 if let [name, .., value] = parts[..] {
                     let value = innermost(value);
-                    let value = if is_string(value) { word(text, value) } else { OUTPUT.into() };
+                    let value = if is_string(value) {
+                        word(text, value)
+                    } else {
+                        joined_path(source(text, value).trim()).unwrap_or(OUTPUT.into())
+                    };
                     script.assign(source(text, name).trim().trim_start_matches('$'), value);
                 }
             }
@@ -145,6 +149,9 @@ fn is_string(node: Node) -> bool {
 fn word(text: &str, node: Node) -> String {
     let node = innermost(node);
     let written = source(text, node).trim();
+    if let Some(path) = joined_path(written) {
+        return path;
+    }
     match node.kind() {
         "script_block_expression" => OUTPUT.into(),
         _ if ["(", "$(", "@("].iter().any(|start| written.starts_with(start)) => OUTPUT.into(),
@@ -158,6 +165,17 @@ fn word(text: &str, node: Node) -> String {
         }
         _ => unquoted(written),
     }
+}
+
+/// The value of a plain `Join-Path A B`, which is how PowerShell's users write a path.
+fn joined_path(written: &str) -> Option<String> {
+    let (name, parts) = written.trim_start_matches('(').trim_end_matches(')').split_once(' ')?;
+    if !name.eq_ignore_ascii_case("join-path") || parts.contains(['(', '|', ';']) {
+        return None;
+    }
+    let parts: Vec<_> =
+        parts.split_whitespace().filter(|part| !part.starts_with('-')).map(unquoted).collect();
+    Some(parts.join("/"))
 }
 
 fn unquoted(written: &str) -> String {

@@ -28,6 +28,10 @@ pub const UNCHECKED: Mark = "too complex to check";
 
 /// The call's marks, in order and each once.
 pub fn marks(call: &Call, site: &Site, exceptions: &Exceptions) -> Vec<Mark> {
+    // An odd input is no sign of danger. It still gets no Allow, and a guard refuses it.
+    if !call.is_readable {
+        return Vec::new();
+    }
     let Some(sources) = Source::all_of(call) else { return vec![UNCHECKED] };
     marks_in_call(call, &sources, site, exceptions)
 }

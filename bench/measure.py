@@ -14,6 +14,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from backlog import backlog_rows, idle_shares
 from desk import PATIENCE, Desk, Run
 from servers import Servers
 
@@ -21,7 +22,6 @@ NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
-WATCH_SECONDS = 20
 # What a parser finds hardest: a piece that is repeated, then a suspect command, then as many closers.
 WORST_SHAPES = {
     "a long pipeline": ("a|", ""),
@@ -208,14 +208,7 @@ def resource_rows(bench: Bench) -> list[list[str]]:
     time.sleep(1)
     processes = [Path(f"/proc/{desk.couriers()[0]}") for desk in desks]
 
-    def busy(process: Path) -> float:
-        return sum(int(stat.read_text().split()[0]) for stat in process.glob("task/*/schedstat")) / 1e9
-
-    before = [busy(process) for process in processes]
-    time.sleep(WATCH_SECONDS)
-    shares = [
-        f"{(busy(one) - start) / WATCH_SECONDS:.3%}" for one, start in zip(processes, before, strict=True)
-    ]
+    shares = [f"{share:.3%}" for share in idle_shares([desk.couriers()[0] for desk in desks])]
     peaks = [int((one / "status").read_text().split("VmHWM:")[1].split()[0]) for one in processes]
     return [
         ["Hook, peak memory", *hooks],
@@ -273,6 +266,8 @@ def report(bench: Bench) -> None:
     table(["Size", *builds], sizes + resource_rows(bench))
     guarded = [bench.desk(build, ("http", "at once"), GUARDS) for build in builds]
     table(["Both guard presets", *builds], shape_rows(guarded))
+    url = bench.servers.urls["http", "at once"]
+    table(["Backlog", *builds], backlog_rows([partial(bench.desk, build) for build in builds], url))
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::journal::JournalFile;
-use super::locks::{lock_file, try_lock};
+use super::locks::{lock_file, try_lock, wait_for, was_free};
 use super::outbox::parse_name;
 use super::{Format, Store, files_in, modified_at, touch};
 use crate::model::time::{MINUTE, SECOND};
@@ -34,12 +34,12 @@ impl Store {
         }
         // Other hooks wait here, so that none starts a session afresh that is about to arrive.
         let Ok(lock) = lock_file(&self.lock_path("upgrade")) else { return };
-        if lock.lock().is_err() || !is_needed() {
+        if wait_for(self.patience, || was_free(lock.try_lock())).is_err() || !is_needed() {
             return;
         }
         self.take_over();
         if is_needed() {
-            let _ = touch(&last_try);
+            let _ = touch(&last_try, clock::now());
         } else {
             let _ = std::fs::remove_dir_all(self.dir.join("locks"));
         }
@@ -51,11 +51,11 @@ impl Store {
             files_in(&outbox).filter_map(|path| Some(parse_name(&path)?.context)).collect();
         // Holding their locks keeps any further courier of that release away.
         let mut locks = Vec::new();
-        let mut out_of_reach = HashSet::new();
+        let mut out_of_reach = Vec::new();
         for context in contexts {
             match self.end_old_courier(&context) {
                 Some(lock) => locks.push(lock),
-                None => drop(out_of_reach.insert(context)),
+                None => out_of_reach.push(context),
             }
         }
         let mut jobs = Vec::new();
@@ -64,7 +64,7 @@ impl Store {
             match parse_name(&path) {
                 // It runs on another host that shares this folder, and will send its jobs itself.
                 Some(name) if out_of_reach.contains(&name.context) => {
-                    drop(sessions_in_use.insert(name.session))
+                    sessions_in_use.insert(name.session);
                 }
                 Some(name) => jobs.push((path, name)),
                 None if out_of_reach.is_empty() => drop(std::fs::remove_file(path)),

@@ -8,14 +8,18 @@ mod answers;
 mod children;
 mod commands;
 mod config;
+#[cfg(target_os = "linux")]
+mod couriers;
 mod defaults;
 mod delivery;
 mod env_file;
 mod input;
 #[cfg(target_os = "linux")]
 mod limits;
+mod masking;
 #[cfg(target_os = "linux")]
 mod network;
+mod odd_answers;
 mod one_alert;
 #[cfg(target_os = "linux")]
 mod reliability;
@@ -23,7 +27,10 @@ mod route_rules;
 mod routes;
 #[cfg(target_os = "linux")]
 mod secrets;
+mod sessions;
 mod stored;
 mod templates;
 mod trust;
 mod trust_changes;
+#[cfg(target_os = "linux")]
+mod upgrade;

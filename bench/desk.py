@@ -30,6 +30,7 @@ class Desk:
     def __init__(self, home: Path, binary: Path, server: str, roots: Path, config: str = "") -> None:
         self.home, self.binary, self.project = home, binary, home / "shop"
         self.state = home / ".local/state/hookhail"
+        self.hook_command: list[str | Path] = [binary, "hook"]
         self.claudes: list[subprocess.Popen[bytes]] = []
         self.write("shop/.git/HEAD", "ref: refs/heads/main\n")
         self.write("shop/.env", f"SLACK_WEBHOOK_URL={server}/services/T1/B1/aB3dE5fG7hJ9kL1m\n")
@@ -51,6 +52,14 @@ class Desk:
         path.write_text(text)
         return path
 
+    def install(self) -> None:
+        """From now on, runs the hook as `install` registers it for a binary that is on PATH."""
+        (self.home / "hookhail").symlink_to(self.binary)
+        self.env["PATH"] += f":{self.home}"
+        self.run([self.binary, "install", "--claude-version", "2.1.358"])
+        hooks = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
+        self.hook_command = ["/bin/sh", "-c", hooks["Stop"][0]["hooks"][0]["command"]]
+
     def new_session(self) -> None:
         self.claudes.append(subprocess.Popen(["sleep", "3600"], stdin=subprocess.DEVNULL))
         self.env |= {"CLAUDE_PID": str(self.claudes[-1].pid), "CLAUDE_CODE_SESSION_ID": str(uuid.uuid4())}
@@ -71,7 +80,7 @@ class Desk:
         return self.write("event.json", json.dumps(payload | changes))
 
     def hook(self, event: Path, pause_ms: int = PAUSE_MS) -> Run:
-        return self.run([self.binary, "hook"], event, pause_ms)
+        return self.run(self.hook_command, event, pause_ms)
 
     def run(
         self, command: Sequence[str | Path], stdin: Path = Path(os.devnull), pause_ms: int = PAUSE_MS

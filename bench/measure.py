@@ -155,6 +155,10 @@ def plan(bench: Bench) -> None:
         working.hook(working.event("UserPromptSubmit"))
         bench.add("PostToolUse, nothing to send", build, partial(silent, working, hook))
         bench.add("PreToolUse, both guard presets", build, partial(silent, guarded, hook, "PreToolUse-bash"))
+        installed = bench.desk(build)
+        installed.install()
+        bench.add("through `sh`: alert", build, partial(bench.alerting, installed))
+        bench.add("through `sh`: nothing to send", build, partial(silent, installed, installed.hook_command))
         crowded = crowded_desk(bench, build)
         bench.add("crowded: alert", build, partial(bench.alerting, crowded))
         bench.add("crowded: nothing to send", build, partial(silent, crowded, hook))
@@ -183,16 +187,17 @@ def payload_row(bench: Bench, event: str, key: str, megabytes: int) -> list[str]
 
 
 def shape_rows(desks: Sequence[Desk]) -> Iterable[list[str]]:
-    """The time and peak memory of a guarded call of each worst shape, against 2 s and 100 MB."""
-    for tool, (name, (piece, closer)), kilobytes in product(
-        ("Bash", "PowerShell"), WORST_SHAPES.items(), (25, 250)
-    ):
-        count = kilobytes * 1000 // len(piece + closer)
-        call = {"tool_name": tool, "tool_input": {"command": f"{piece * count}rm -rf x{closer * count}"}}
-        cells = [f"{tool}, {kilobytes} KB of {name}"]
+    """The most time and memory that a guarded call of any worst shape takes, against 2 s and 100 MB."""
+    for tool, kilobytes in product(("Bash", "PowerShell"), (25, 250)):
+        cells = [f"{tool}, {kilobytes} KB"]
         for desk in desks:
-            seconds = desk.hook(desk.event("PreToolUse-bash", "busy", **call)).seconds
-            peak = peak_megabytes(desk, desk.event("PreToolUse-bash", "busy", **call))
+            seconds, peak = 0.0, 0.0
+            for piece, closer in WORST_SHAPES.values():
+                count = kilobytes * 1000 // len(piece + closer)
+                command = f"{piece * count}rm -rf x{closer * count}"
+                event = desk.event("PreToolUse-bash", tool_name=tool, tool_input={"command": command})
+                seconds = max(seconds, desk.hook(event).seconds)
+                peak = max(peak, peak_megabytes(desk, event))
             verdict = "" if seconds < 2 and peak < 100 else ": **missed**"
             cells.append(f"{seconds * 1000:.0f} ms, {peak:.1f} MB{verdict}")
         yield cells
@@ -265,7 +270,7 @@ def report(bench: Bench) -> None:
     sizes = [payload_row(bench, event, key, megabytes) for event, key in fields for megabytes in (2, 20)]
     table(["Size", *builds], sizes + resource_rows(bench))
     guarded = [bench.desk(build, ("http", "at once"), GUARDS) for build in builds]
-    table(["Both guard presets", *builds], shape_rows(guarded))
+    table(["Worst shape, both guard presets", *builds], shape_rows(guarded))
     url = bench.servers.urls["http", "at once"]
     table(["Backlog", *builds], backlog_rows([partial(bench.desk, build) for build in builds], url))
 

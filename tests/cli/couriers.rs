@@ -285,14 +285,18 @@ fn a_press_for_another_hosts_session_is_taken() {
 }
 
 #[test]
-#[ignore = "needs user namespaces"]
+#[ignore = "needs root or user namespaces"]
 fn a_container_with_the_hosts_name_is_another_host() {
     let server = Server::accepting();
     let sandbox = Sandbox::with_phone(&server, "");
     sandbox.run(&["mute"]);
     sandbox.hook(&payload("Stop-plain"));
     let mut contained = Command::new("unshare");
-    contained.args(["--user", "--map-root-user", "--pid", "--fork", BINARY, "hook"]);
+    // SAFETY: it only reads the process's own id.
+    if unsafe { libc::geteuid() } != 0 {
+        contained.args(["--user", "--map-root-user"]);
+    }
+    contained.args(["--pid", "--fork", BINARY, "hook"]);
     contained
         .current_dir(&sandbox.project)
         .env_clear()

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::submit::Awaited;
 use super::{Response, output};
 use crate::alerts::{DELIVERY_PATIENCE, STILL_TRYING, Tracker, resume_all};
-use crate::clock;
 use crate::model::{Decision, Delivery, EventKind, Hold, JobName, Messages, Outcome, Role, Stage};
+use crate::{clock, platform};
 
 /// An agent ends its last hook after 1.5 s.
 const EXIT_PATIENCE: Duration = Duration::from_millis(1100);
@@ -28,8 +28,7 @@ impl Response<'_> {
                 .submitted
                 .handover
                 .start_in_background(&self.store, |error| self.store_no_courier(&error));
-            // After a fork, each page that is written to must be copied, and freeing memory writes to many.
-            std::process::exit(0);
+            platform::exit_at_once();
         }
         let mut tracker = self.outcome.submitted.handover.start(&self.store).unwrap_or_else(|error| {
             self.reply.messages.push(no_courier(&error));

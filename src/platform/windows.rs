@@ -95,6 +95,10 @@ pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> 
     }
 }
 
+pub fn exit_at_once() -> ! {
+    std::process::exit(0)
+}
+
 /// Windows has no such signal.
 pub fn outlive_hangups() {}
 

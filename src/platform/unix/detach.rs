@@ -52,11 +52,17 @@ pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: i
             if let Err(error) = started {
                 on_failure(error);
             }
-            // SAFETY: it only ends the fork, which must not run the parent's exit handlers.
-            unsafe { libc::_exit(0) }
+            exit_at_once()
         }
         _ => {}
     }
+}
+
+/// Ends the process with no clean-up. After a fork each page that is written to must be copied, and freeing
+/// memory and the libraries' exit handlers write to many. Output must have been flushed.
+pub fn exit_at_once() -> ! {
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(0) }
 }
 
 /// Makes SIGHUP do nothing, which a logout sends to all of the user's processes.

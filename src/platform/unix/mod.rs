@@ -9,7 +9,7 @@ use std::io::Result;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
-pub use detach::{outlive_hangups, spawn_detached, spawn_in_background};
+pub use detach::{exit_at_once, outlive_hangups, spawn_detached, spawn_in_background};
 pub use process::{start_time, terminal_input_at, terminate};
 pub use waker::{Waker, wake};
 

@@ -238,7 +238,8 @@ def test_a_plan_and_a_question_answered_at_the_terminal_are_withdrawn(home, mode
 
 
 def test_the_dialogs_of_two_subagents_each_stand_until_answered(home, model, claude, ntfy):
-    home.install(NO_GRACE, ntfy.channel(), '[[route]]\non = ["permission_prompt"]')
+    only_dialogs = '[[route]]\non = ["permission_prompt"]\nto = ["phone"]\n[[route]]\non = ["*"]\nto = []'
+    home.install(NO_GRACE, ntfy.channel(), only_dialogs)
     later = Gate(bash("touch two.txt"))
     tasks = model.on("Review the cart", bash("touch one.txt")), model.on("Review the docs", later)
     session = claude.start()

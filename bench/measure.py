@@ -94,7 +94,7 @@ def silent(desk: Desk, command: Sequence[str | Path], event: str = "PostToolUse-
     payload = desk.event(event)
     run = desk.run(command, payload)
     if desk.pending():
-        raise RuntimeError("something was queued")
+        raise RuntimeError(f"{command} has queued {desk.pending()}")
     return run.seconds, 0
 
 
@@ -126,7 +126,7 @@ def crowded_desk(bench: Bench, build: str) -> Desk:
     url = bench.servers.urls["https", "at once"]
     tables = [f"[channels.c{n}]\ntype = 'slack'\nurl = '{url}/services/{n}'\n" for n in range(CHANNELS - 1)]
     config = f"grace = '0s'\n{''.join(tables)}[[route]]\non = ['permission_prompt', 'Stop']\n"
-    desk.write(".config/hookhail/config.toml", config + "to = 'terminal'\n[[route]]\non = 'PreCompact'")
+    desk.write(".config/hookhail/config.toml", config + "to = 'terminal'\n[[route]]\non = '*'\nto = []")
     for number in range(PAST_ALERTS):
         if number % (PAST_ALERTS // LIVE_SESSIONS) == 0:
             desk.new_session()

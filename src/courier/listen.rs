@@ -1,7 +1,7 @@
 //! Listens to a service for pressed buttons, and passes each answer to the session that it is for.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hookhail_channels::text::one_line;
 use hookhail_channels::{Answer, Connection, Failure, Http, Severity};
@@ -13,6 +13,7 @@ use crate::store::Store;
 use crate::{agents, clock, platform};
 
 const LOCK_AGAIN_AFTER: Duration = Duration::from_millis(250);
+const HOOK_PATIENCE: Duration = Duration::from_secs(5);
 const REPORT_AFTER_FAILURES: u32 = 3;
 
 pub struct Listener {
@@ -52,13 +53,27 @@ impl Listener {
             failures = 0;
             cursor = poll.cursor;
             // Every answer reaches its session before any is acknowledged, which takes a request.
-            let receipts: Vec<_> = poll.answers.iter().map(|answer| self.take(answer, &stream)).collect();
+            let mut receipts = Vec::new();
+            for answer in &poll.answers {
+                self.wait_for_hook(answer).await;
+                receipts.push(self.take(answer, &stream));
+            }
             on_answer();
             for (answer, receipt) in poll.answers.iter().zip(receipts) {
                 if let Some((taken, text)) = receipt {
                     let _ = listener.acknowledge(answer, taken, &text, &self.http).await;
                 }
             }
+        }
+    }
+
+    /// A slow hook may hold the answer's session, and the courier's other work must not wait with it.
+    async fn wait_for_hook(&self, answer: &Answer) {
+        let Some(token) = Token::parse(&answer.token) else { return };
+        let store = self.store.with_patience(Duration::ZERO);
+        let start = Instant::now();
+        while store.try_edit_session(&token.session, |_| ()).is_err() && start.elapsed() < HOOK_PATIENCE {
+            tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
 

@@ -271,7 +271,7 @@ fn another_hosts_outbox_is_left_to_it_until_it_falls_silent_and_its_session_coun
 }
 
 #[test]
-fn a_press_for_another_hosts_session_is_taken() {
+fn a_press_for_another_hosts_session_is_taken_once_its_lock_is_free() {
     let (phone, sandbox) = Phone::new();
     let claude = sandbox.claude("one");
     let (hook, _, buttons) = phone.ask(&claude, &command("make"));
@@ -279,7 +279,10 @@ fn a_press_for_another_hosts_session_is_taken() {
     let session = File::open(&files_below(&sandbox.state_dir().join("v2/sessions"))[0]).unwrap();
     session.lock().unwrap();
     move_processes_elsewhere(&sandbox);
-    drop(session);
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(1));
+        drop(session);
+    });
     assert_eq!(phone.press_as(7, &buttons[0].1), "Sent: Allow");
     assert_eq!(decision(hook)["behavior"], "allow");
 }

@@ -49,7 +49,12 @@ impl AlertId {
 
 impl ContextId {
     pub fn new(variables: &str, host: HostId) -> Self {
-        Self(format!("{}-{:08x}", &fingerprint(variables)[..16], host.0))
+        Self(fingerprint(variables)[..16].into()).on(host)
+    }
+
+    /// The same variables on this host.
+    pub fn on(&self, host: HostId) -> Self {
+        Self(format!("{}-{:08x}", self.without_host(), host.0))
     }
 
     /// The part that stands for the variables.

@@ -121,11 +121,16 @@ impl Store {
     }
 
     fn take_job(&self, path: &Path, name: &JobName) -> Result<()> {
+        // It joins the new alerts of its context, so that one courier folds and paces them all.
+        let name = &JobName { context: name.context.on(platform::host_id()), ..name.clone() };
         let old = VERSION_1.decode(&std::fs::read(path)?);
         match old.and_then(|old| serde_json::from_value::<Job>(convert_job(old)).ok()) {
             // An upgrade that was cut short has moved it already, and a courier may have changed it since.
             Some(_) if self.job_path(name).exists() => {}
-            Some(job) => self.write_job(name, &job)?,
+            Some(mut job) => {
+                job.context.id = name.context.clone();
+                self.write_job(name, &job)?;
+            }
             // An empty file makes the courier tell the user that an alert was damaged.
             None => drop(lock_file(&self.job_path(name))?),
         }

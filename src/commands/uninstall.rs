@@ -128,5 +128,11 @@ fn purge(store: &Store) -> std::io::Result<()> {
     clock::wait_until(COURIER_PATIENCE, || {
         !contexts.iter().any(|context| store.has_courier(context).unwrap_or(false))
     });
-    std::fs::remove_dir_all(&store.dir)
+    // A courier takes one more look after it has let go of its lock, and on Windows that prevents a removal.
+    let mut removed = Ok(());
+    clock::wait_until(Duration::from_secs(1), || {
+        removed = std::fs::remove_dir_all(&store.dir);
+        removed.is_ok()
+    });
+    removed
 }

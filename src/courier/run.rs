@@ -51,13 +51,15 @@ async fn serve_outbox(dispatcher: &mut Dispatcher, store: &Store, context: &Cont
         serve(dispatcher, &mut duty).await;
         if duty.lock.is_some() {
             store.end_heartbeat(context);
+            // Under the lock, so that whoever waits for the courier's end finds nothing written after it.
+            sweep(store, clock::now());
         }
         drop(duty);
         if !dispatcher.is_idle() {
             return resume_all(store, None);
         }
         if !dispatcher.has_new_jobs() {
-            return sweep(store, clock::now());
+            return;
         }
     }
 }

@@ -142,7 +142,7 @@ fn status_and_doctor_restart_a_killed_courier_and_the_history_tells_of_it() {
 #[test]
 fn a_courier_outlives_a_hangup() {
     let server = Server::accepting();
-    let sandbox = Sandbox::with_phone(&server, "grace = '2s'");
+    let sandbox = Sandbox::with_phone(&server, "grace = '6s'");
     let claude = sandbox.claude("one");
     claude.fire("UserPromptSubmit");
     claude.fire("PermissionRequest-bash");
@@ -193,9 +193,12 @@ fn alerts_come_once_after_the_state_or_its_locks_were_deleted_under_a_courier() 
         let sessions: Vec<_> = (0..4).map(|number| sandbox.claude(&format!("s{number}"))).collect();
         sessions[0].fire("PermissionRequest-bash");
         wait_until("the success to be stored", || {
-            sandbox.outbox().iter().any(|job| text_of(job).contains("\"sent\""))
+            sandbox
+                .outbox()
+                .iter()
+                .any(|job| job.extension().unwrap() == "json" && text_of(job).contains("\"sent\""))
         });
-        std::fs::remove_dir_all(sandbox.state_dir().join(folder)).unwrap();
+        std::fs::rename(sandbox.state_dir().join(folder), sandbox.home.join("trash")).unwrap();
         for session in &sessions[1..] {
             session.fire("PermissionRequest-bash");
         }

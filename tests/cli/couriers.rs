@@ -357,3 +357,37 @@ fn after_a_sleep_the_courier_listens_on_a_new_connection_at_once() {
     hook.kill().unwrap();
     hook.wait().unwrap();
 }
+
+#[test]
+fn six_terminals_of_one_wsl_distribution_have_one_courier_and_one_digest() {
+    let server = Server::accepting();
+    let sandbox = Sandbox::with_phone(&server, "grace = '0s'\n[channels.desktop]\nenabled = false");
+    sandbox.run(&["mute"]);
+    let sessions: Vec<_> = (0..6).map(|number| sandbox.claude(&format!("s{number}"))).collect();
+    for (number, session) in sessions.iter().enumerate() {
+        let mut hook = session.command();
+        hook.env("WSL_DISTRO_NAME", "Ubuntu").env("WSL_INTEROP", format!("/run/WSL/{number}_interop"));
+        Ran::of(feed(hook, &session.own(&payload("Stop-plain"))));
+    }
+    sandbox.wait_for_outcomes("phone", &["held"; 6]);
+    wait_until("one courier to be left", || sandbox.couriers().len() == 1);
+    sandbox.run(&["unmute"]);
+    sandbox.settle();
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn a_mute_keeps_its_length_after_the_clock_was_set_back() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["mute", "30m"]);
+    let end = || sandbox.run(&["status", "--json"]).json()["muted"][0]["until"].as_u64().unwrap();
+    let (asked, path) = (end(), sandbox.state_dir().join("mute.jsonl"));
+    // As if it had been written while the clock was an hour ahead.
+    let mut stored: serde_json::Value = serde_json::from_str(&text_of(&path)).unwrap();
+    for time in ["/value/spans/0/1", "/value/written/wall"] {
+        let time = stored.pointer_mut(time).unwrap();
+        *time = json!(time.as_u64().unwrap() + 3_600_000);
+    }
+    std::fs::write(&path, format!("{stored}\n")).unwrap();
+    assert!(end().abs_diff(asked) < 60_000);
+}

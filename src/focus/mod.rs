@@ -1,5 +1,6 @@
 //! Finds the way back to a session's terminal, and tells whether the user is looking at it.
 
+mod desk;
 mod desktops;
 mod pane;
 mod presence;
@@ -12,6 +13,7 @@ mod terminals;
 use hookhail_channels::{TerminalApp, desktop_is_script_editor};
 use hookhail_config::Environment;
 
+pub use desk::{Desk, desk};
 pub use pane::Pane;
 pub use presence::is_watched;
 pub use switch::{Report, go_to, switch_to};

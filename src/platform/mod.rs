@@ -17,6 +17,8 @@ pub use os::{
 use unix as os;
 #[cfg(windows)]
 use windows as os;
+#[cfg(windows)]
+pub use windows::{input_idle_for, is_screen_locked};
 
 use std::path::PathBuf;
 

@@ -12,10 +12,16 @@ use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE_FLAG_INHERIT, STILL_ACTIVE,
     SetHandleInformation,
 };
+use windows_sys::Win32::System::RemoteDesktop::{
+    WTS_CURRENT_SERVER_HANDLE, WTS_CURRENT_SESSION, WTS_SESSIONSTATE_LOCK, WTSFreeMemory, WTSINFOEXW,
+    WTSQuerySessionInformationW, WTSSessionInfoEx,
+};
+use windows_sys::Win32::System::SystemInformation::GetTickCount;
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetExitCodeProcess,
     GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
 };
+use windows_sys::Win32::UI::Input::KeyboardAndMouse::{GetLastInputInfo, LASTINPUTINFO};
 
 /// Files in the user's profile inherit an access list that admits only that user.
 pub fn private_file() -> OpenOptions {
@@ -75,6 +81,37 @@ pub fn terminate(pid: u32) {
 /// Windows does not tell when a console last had input.
 pub fn terminal_input_at(_pid: u32) -> Option<SystemTime> {
     None
+}
+
+/// How long ago the keyboard or mouse was last used in this logon session.
+pub fn input_idle_for() -> Option<Duration> {
+    let mut input = LASTINPUTINFO { cbSize: size_of::<LASTINPUTINFO>() as u32, dwTime: 0 };
+    // SAFETY: the pointer is to a live local that states its own size.
+    if unsafe { GetLastInputInfo(&mut input) } == 0 {
+        return None;
+    }
+    // SAFETY: this only reads a counter.
+    let now = unsafe { GetTickCount() };
+    // The counter wraps, and input that a program made up can bear a time in the future.
+    let millis = u64::try_from(now.wrapping_sub(input.dwTime).cast_signed()).ok()?;
+    Some(Duration::from_millis(millis))
+}
+
+/// Nothing in logon session 0, which has no screen. Services and SSH logins run there.
+pub fn is_screen_locked() -> Option<bool> {
+    let mut buffer = std::ptr::null_mut();
+    let mut bytes = 0;
+    // SAFETY: on success the buffer holds a WTSINFOEXW, whose union has one member, and is ours to free.
+    let session = unsafe {
+        let (server, session) = (WTS_CURRENT_SERVER_HANDLE, WTS_CURRENT_SESSION);
+        if WTSQuerySessionInformationW(server, session, WTSSessionInfoEx, &mut buffer, &mut bytes) == 0 {
+            return None;
+        }
+        let session = buffer.cast::<WTSINFOEXW>().read_unaligned().Data.WTSInfoExLevel1;
+        WTSFreeMemory(buffer.cast());
+        session
+    };
+    (session.SessionId != 0).then_some(session.SessionFlags.cast_unsigned() == WTS_SESSIONSTATE_LOCK)
 }
 
 /// Starts a program outside this process's console, group and, where that is allowed, job.

@@ -5,6 +5,8 @@
 mod support;
 
 mod choosing;
+#[cfg(target_os = "linux")]
+mod desk;
 #[cfg(unix)]
 mod going;
 mod portability;

@@ -1,9 +1,11 @@
 //! Finds the window around a process, raises it, and tells whether it has the focus.
 
-mod macos;
+pub mod macos;
+#[cfg(all(unix, not(target_os = "macos")))]
+pub mod session_bus;
 mod sway;
 #[cfg(all(unix, not(target_os = "macos")))]
-mod x11;
+pub mod x11;
 
 use std::time::Duration;
 
@@ -73,7 +75,7 @@ pub fn has_focus(process: &TerminalProcess) -> Option<bool> {
 /// How long ago the keyboard or mouse was last used.
 pub fn idle_for(process: &TerminalProcess) -> Option<Duration> {
     if process.pane.get(macos::APP).is_some() {
-        return macos::idle_for(process);
+        return macos::idle_for(|arguments| process.run("ioreg", arguments, &[]).ok());
     }
     desktop(process).ok()?.idle_for(process)
 }

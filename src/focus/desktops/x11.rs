@@ -1,8 +1,9 @@
 //! X11, through the properties and messages that window managers agree on (EWMH).
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use x11rb::connection::Connection;
 use x11rb::protocol::screensaver::ConnectionExt as _;
 use x11rb::protocol::xproto::{
@@ -11,10 +12,13 @@ use x11rb::protocol::xproto::{
 use x11rb::rust_connection::RustConnection;
 
 use super::{Desktop, TerminalProcess, Window};
+use crate::focus::program::Deadline;
 
 /// Says that the user asked, as from a task switcher, so that it is not taken for stealing the focus.
 const FROM_PAGER: u32 = 2;
 const MAX_PROPERTY_WORDS: u32 = 4096;
+/// A courier asks again and again, and a frozen server must not cost it a thread each time.
+const MAX_THREADS: usize = 16;
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
@@ -37,7 +41,7 @@ struct Display {
 
 impl Desktop for X11 {
     fn windows(&self, process: &TerminalProcess) -> Result<Vec<Window>> {
-        with_display(process, |display| {
+        with_display(display_name(process), process.deadline, |display| {
             let Display { root, atoms, .. } = *display;
             let active = display.number(root, atoms._NET_ACTIVE_WINDOW);
             let window = |id: u32| Window {
@@ -53,7 +57,7 @@ impl Desktop for X11 {
 
     fn raise(&self, process: &TerminalProcess, window: &Window) -> Result<()> {
         let window = u32::try_from(window.id)?;
-        with_display(process, move |display| {
+        with_display(display_name(process), process.deadline, move |display| {
             let Display { root, atoms, .. } = *display;
             // Some window managers would otherwise fetch the window to the present workspace.
             if let Some(workspace) =
@@ -66,24 +70,38 @@ impl Desktop for X11 {
     }
 
     fn idle_for(&self, process: &TerminalProcess) -> Option<Duration> {
-        let idle = with_display(process, |Display { connection, root, .. }| {
-            Ok(connection.screensaver_query_info(*root)?.reply()?.ms_since_user_input)
-        });
-        idle.ok().map(|millis| Duration::from_millis(millis.into()))
+        idle_for(display_name(process), process.deadline)
     }
+}
+
+pub fn idle_for(name: &str, deadline: Deadline) -> Option<Duration> {
+    let idle = with_display(name, deadline, |Display { connection, root, .. }| {
+        Ok(connection.screensaver_query_info(*root)?.reply()?.ms_since_user_input)
+    });
+    idle.ok().map(|millis| Duration::from_millis(millis.into()))
+}
+
+fn display_name(process: &TerminalProcess) -> &str {
+    process.pane.get("DISPLAY").unwrap_or_default()
 }
 
 /// A frozen server blocks its clients for ever, so `work` runs on a thread that is abandoned at the deadline.
 fn with_display<T: Send + 'static>(
-    process: &TerminalProcess,
+    name: &str,
+    deadline: Deadline,
     work: impl FnOnce(&Display) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let name = process.pane.get("DISPLAY").unwrap_or_default().to_owned();
+    const FROZEN: &str = "the X server did not answer in time";
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    ensure!(THREADS.load(Ordering::Relaxed) < MAX_THREADS, FROZEN);
+    THREADS.fetch_add(1, Ordering::Relaxed);
+    let name = name.to_owned();
     let (sender, result) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let _ = sender.send(Display::open(&name).and_then(|display| work(&display)));
+        THREADS.fetch_sub(1, Ordering::Relaxed);
     });
-    result.recv_timeout(process.deadline.left()).ok().context("the X server did not answer in time")?
+    result.recv_timeout(deadline.left()).ok().context(FROZEN)?
 }
 
 impl Display {

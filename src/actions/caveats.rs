@@ -1,9 +1,13 @@
-//! What may keep an alert from being seen although nothing fails. `setup`, `test-send` and `doctor` say it alike.
+//! What may go wrong although every channel works: an alert that is not seen, or a secret that leaks.
+//! `setup`, `test-send` and `doctor` say it alike.
+
+use std::path::Path;
 
 use hookhail_channels::{Caveat, Reach};
-use hookhail_config::{Channels, Defined, Environment, Slot};
+use hookhail_config::{Channels, Defined, Environment, Location, Places, Slot};
 
-use crate::agents::claude::settings::own_notifications;
+use super::git::{Standing, standing};
+use crate::agents::claude::settings::{Registered, own_notifications};
 use crate::focus;
 use crate::programs::{ask, search_path};
 
@@ -23,6 +27,63 @@ pub fn of(channel: &Defined, channels: &Channels, env: &Environment) -> Vec<Cave
         caveats.extend(own_notifications(&channels.config.places, env));
     }
     caveats
+}
+
+/// That no event would reach hookhail from this project.
+pub fn missing_hooks(places: &Places, env: &Environment) -> Option<Caveat> {
+    let registered = Registered::find(places, env);
+    if let Some(path) = registered.disabled_by {
+        return Some(Caveat::new(
+            format!("`disableAllHooks` in {} stops every hook", path.display()),
+            "Remove it",
+        ));
+    }
+    if registered.hooks.is_empty() {
+        let text = "no hooks are registered, so Claude Code sends no alerts yet";
+        return Some(Caveat::new(text, "Run `hookhail install`"));
+    }
+    None
+}
+
+/// A project's private file that git tracks, or would take with the next `git add .`.
+pub struct ExposedFile {
+    pub caveat: Caveat,
+    pub is_tracked: bool,
+    pub defines_channel: bool,
+}
+
+pub async fn exposed_files(channels: &Channels<'_>, env: &Environment) -> Vec<ExposedFile> {
+    let project = &channels.config.places.project;
+    let mut exposed = Vec::new();
+    for path in [project.env_files(), project.local_files()].concat().iter().filter(|path| path.is_file()) {
+        let name = path.display();
+        let standing = standing(path, env).await;
+        let caveat = match standing {
+            Some(Standing::Tracked) => Caveat::new(
+                format!("git tracks {name}"),
+                format!(
+                    "Run `git rm --cached {name}` and `hookhail init`, and replace any secret that was pushed"
+                ),
+            ),
+            Some(Standing::Unignored) => {
+                Caveat::new(format!("git does not ignore {name}"), "Run `hookhail init`")
+            }
+            Some(Standing::Ignored) | None => continue,
+        };
+        let is_tracked = standing == Some(Standing::Tracked);
+        exposed.push(ExposedFile { caveat, is_tracked, defines_channel: defines_channel(channels, path) });
+    }
+    exposed
+}
+
+fn defines_channel(channels: &Channels, file: &Path) -> bool {
+    let ready = channels.slots.iter().filter_map(Slot::ready);
+    let from_project = channels.trust_items.iter().filter_map(|item| item.destination());
+    let is_in_file = |location: &Location| matches!(location, Location::File { path, .. } if path == file);
+    ready.chain(from_project).any(|channel| {
+        is_in_file(&channel.location)
+            || channel.variables.iter().any(|variable| is_in_file(&variable.location))
+    })
 }
 
 /// What tmux keeps from the terminal around it.

@@ -7,6 +7,7 @@ use hookhail_channels::{Kind, Urgency};
 use serde::Serialize;
 
 use crate::agents;
+use crate::focus::Pane;
 use crate::model::{Activity, Outcome, Purpose, Role, Session, Stage, Timestamp};
 use crate::store::Store;
 
@@ -27,6 +28,8 @@ pub struct LiveSession {
     pub name: String,
     pub project: String,
     pub branch: String,
+    /// Such as `tmux %3`, where its terminal tells panes apart.
+    pub pane: Option<String>,
     pub state: Need,
     pub since: Timestamp,
     /// The kind of its wait, and that wait in words.
@@ -82,6 +85,7 @@ impl LiveSession {
             name: session.origin.session.clone(),
             project: session.origin.project.clone(),
             branch: session.origin.branch.clone(),
+            pane: Pane::of(&session).label(),
             state,
             since,
             kind: wait.map(|wait| wait.notice.kind),
@@ -96,8 +100,11 @@ impl LiveSession {
 /// A delivery that has not gone out.
 #[derive(Serialize)]
 pub struct Pending {
+    /// The deliveries of one alert share it. It is the `id` in `log --json`.
+    pub alert_id: String,
     pub channel: String,
     pub title: String,
+    pub session: String,
     pub since: Timestamp,
     pub state: Outcome,
     pub reason: String,
@@ -118,8 +125,10 @@ pub fn pending(store: &Store) -> Vec<Pending> {
             (None, None) => (Outcome::Queued, String::new()),
         };
         pending.push(Pending {
+            alert_id: delivery.alert.id,
             channel: delivery.target.channel,
             title: delivery.alert.title,
+            session: delivery.alert.origin.session,
             since,
             state,
             reason,

@@ -39,7 +39,7 @@ pub struct Report {
     dry_run: bool,
     channels: Vec<Attempt>,
     problems: Vec<String>,
-    caveats: Vec<Caveat>,
+    pub caveats: Vec<Caveat>,
     /// The terminal channel's alert, ready to be written.
     #[serde(skip)]
     sequence: String,
@@ -287,7 +287,7 @@ impl Report {
             }
         }
         for Caveat { text, cure } in &self.caveats {
-            ui::say(format!("{} {text}.\n      {}.", ui::notable("note:"), one_line(cure)));
+            ui::say(format!("{} {}.\n      {}.", ui::notable("note:"), one_line(text), one_line(cure)));
         }
         for problem in &self.problems {
             ui::error(problem);

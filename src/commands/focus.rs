@@ -9,8 +9,12 @@ use crate::model::Role;
 use crate::{actions, clock, focus, ui};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hookhail focus          The session that needs you most
+  hookhail focus oauth    The session on the branch feat/oauth-login")]
 pub struct Args {
-    /// A session's name, branch or project, or the start of its id
+    /// A session's name, branch or project, a part of one of these, or the start of its id
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     session: Option<String>,
 }
@@ -38,11 +42,17 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 
 /// The most exact kind of match wins, and within it the session that needs the user most.
 fn named<'a>(sessions: &'a [LiveSession], wanted: &str) -> Option<&'a LiveSession> {
+    let lowercase = wanted.to_lowercase();
+    let has_part = |text: &str| text.to_lowercase().contains(&lowercase);
     let exactness = |live: &LiveSession| {
         [
             live.name == wanted,
             live.branch == wanted,
             live.project == wanted,
+            // A short word such as `db` is also the start of one id in 256, so a part of a name comes first.
+            has_part(&live.name),
+            has_part(&live.branch),
+            has_part(&live.project),
             live.session_id.starts_with(wanted),
         ]
         .iter()

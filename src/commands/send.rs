@@ -1,6 +1,8 @@
 //! `send`: an alert from a script, through the outbox like any other.
 
-use anyhow::Result;
+use std::io::{IsTerminal, Read};
+
+use anyhow::{Context, Result, ensure};
 use hookhail_channels::{Kind, Urgency};
 use hookhail_config::Environment;
 
@@ -9,19 +11,38 @@ use crate::alerts::{self, Audience, DELIVERY_PATIENCE, Draft, Situation, Source}
 use crate::model::{Delivery, JobName, Outcome, Role};
 use crate::{actions, clock, focus, ui};
 
+const MAX_STDIN_BYTES: u64 = 1024 * 1024;
+
 #[derive(clap::Args)]
+#[command(after_help = "\
+The alert follows no routes. The exit status is 1 if a channel has not taken it within 5 seconds.
+
+Examples:
+  make; hookhail send 'The build has ended'
+  make 2>&1 | tail | hookhail send --to phone --urgent")]
 pub struct Args {
-    /// What to say
-    text: String,
-    /// Only to this channel; may be given again [default: every channel]
+    /// The alert's text. Without it, or with `-`, the text is read from stdin
+    text: Option<String>,
+    /// Send only to this channel. Repeat it for several [default: every channel]
     #[arg(long, value_name = "CHANNEL", value_delimiter = ',')]
     to: Vec<String>,
-    /// Send at high urgency
+    /// Send with high urgency, as for a session that waits
     #[arg(long)]
     urgent: bool,
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
+    let text = match args.text {
+        Some(text) if text != "-" => text,
+        Some(_) => read_stdin()?,
+        None => {
+            ensure!(
+                !std::io::stdin().is_terminal(),
+                "there is no text. Give it as an argument, or pipe it in"
+            );
+            read_stdin()?
+        }
+    };
     let (config, store) = actions::load(env);
     let channels = config.channels(env, &store.approvals());
     for problem in &channels.problems {
@@ -35,7 +56,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let draft = Draft {
         id: alerts::new_alert_id(now),
         event: "send",
-        notice: alerts::describe_message(Kind::Message.words(), &args.text, urgency, &channels.masker),
+        notice: alerts::describe_message(Kind::Message.words(), &text, urgency, &channels.masker),
         origin: alerts::origin_of(&channels, None, "", ""),
         raised_at: now,
     };
@@ -65,4 +86,21 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         succeeded &= !entry.outcome.is_failure() && entry.outcome != Outcome::Skipped;
     }
     Ok(succeeded)
+}
+
+/// Another program's output as plain text. It may have colours, or be UTF-16 with a byte-order mark.
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(MAX_STDIN_BYTES + 1).read_to_end(&mut bytes).context("stdin cannot be read")?;
+    ensure!(
+        bytes.len() as u64 <= MAX_STDIN_BYTES,
+        "stdin holds more than the limit of 1 MiB. Pipe it through `tail` first"
+    );
+    let (decoded, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = console::strip_ansi_codes(&decoded).replace("\r\n", "\n");
+    ensure!(
+        !text.trim().is_empty(),
+        "there is no text, as stdin is empty. Give it as an argument, or pipe it in"
+    );
+    Ok(text)
 }

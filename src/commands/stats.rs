@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use hookhail_channels::text::{Limit, cut, join, one_line};
+use hookhail_channels::text::{join, one_line};
 use hookhail_config::{Environment, Places};
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -19,15 +19,21 @@ use crate::store::Store;
 use crate::ui::{self, counting};
 
 const BAR_CELLS: u128 = 14;
-const LABEL_CHARS: usize = 32;
+/// A long label loses its middle: a command is known by its start, and a path by its end.
+const LABEL_START_CHARS: usize = 15;
+const LABEL_END_CHARS: usize = 24;
 const TOP_PROMPTS: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hookhail stats                        The last week, in all projects
+  hookhail stats --days 30 --project    The last month, in this project")]
 pub struct Args {
     /// How many days to cover, today included
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..=366))]
     days: u16,
-    /// Only this project
+    /// Count only the project in this folder
     #[arg(long)]
     project: bool,
     /// Print a JSON object
@@ -86,10 +92,7 @@ impl Row {
 
     fn cells(&self, longest: Duration) -> Vec<String> {
         let cells = (self.length.as_millis() * BAR_CELLS).div_ceil(longest.as_millis().max(1));
-        let label = format!("  {}", cut(&one_line(&self.name), Limit::Chars(LABEL_CHARS)));
-        if self.waits == 0 {
-            return vec![ui::faint(&label)];
-        }
+        let label = format!("  {}", without_middle(&one_line(&self.name)));
         let denied = if self.denied == 0 { String::new() } else { format!("{} denied", self.denied) };
         let detail =
             [&counting(self.waits, "wait"), &format!("median {}", format_length(self.median)), &denied];
@@ -134,6 +137,7 @@ impl Report {
             counting(self.total.waits, "wait"),
         ));
         shorten_projects(&mut self.projects);
+        self.days.retain(|day| day.waits > 0);
         let sections = [
             ("By day", &self.days),
             ("By project", &self.projects),
@@ -151,6 +155,16 @@ impl Report {
             ui::say("\n`hookhail allow` proposes rules for the prompts that you always approve.");
         }
     }
+}
+
+fn without_middle(label: &str) -> String {
+    let chars: Vec<char> = label.chars().collect();
+    if chars.len() <= LABEL_START_CHARS + 1 + LABEL_END_CHARS {
+        return label.into();
+    }
+    let start = String::from_iter(&chars[..LABEL_START_CHARS]);
+    let end = String::from_iter(&chars[chars.len() - LABEL_END_CHARS..]);
+    format!("{start}…{end}")
 }
 
 /// The longest first.

@@ -1,5 +1,7 @@
 //! `status`: which sessions wait for you, since when and for what, and what is held or failing.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use hookhail_channels::text::{join, one_line};
 use hookhail_config::Environment;
@@ -10,7 +12,13 @@ use crate::model::Timestamp;
 use crate::model::time::format_length;
 use crate::{actions, alerts, clock, ui};
 
+const MAX_OUTBOX_ROWS: usize = 20;
+
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hookhail status
+  tmux set -g status-right '#(hookhail status --line)'")]
 pub struct Args {
     /// Print a JSON object
     #[arg(long, conflicts_with = "line")]
@@ -68,13 +76,60 @@ fn row(live: &LiveSession, now: Timestamp) -> Vec<String> {
     };
     let what = if live.state == Need::Done { "" } else { &live.what };
     let length = format_length(now.since(live.since));
+    // A session with no name of its own is named after its pane.
+    let pane = live.pane.as_deref().filter(|pane| *pane != live.name).unwrap_or_default();
     vec![
         state,
         length,
         ui::strong(&live.session.origin.place()),
         live.name.clone(),
+        ui::faint(pane),
         join([what, &live.detail], ": "),
     ]
+}
+
+/// One row for each alert, however many channels it is on its way to.
+fn print_outbox(outbox: &[Pending]) {
+    let mut alerts: Vec<Vec<&Pending>> = Vec::new();
+    let mut positions = HashMap::new();
+    for delivery in outbox {
+        let position = *positions.entry(&delivery.alert_id).or_insert(alerts.len());
+        if position == alerts.len() {
+            alerts.push(Vec::new());
+        }
+        alerts[position].push(delivery);
+    }
+    ui::say(format!("\n{}", ui::strong(&format!("Outbox: {}", ui::counting(alerts.len(), "alert")))));
+    let mut rows = Vec::new();
+    for deliveries in alerts.iter().take(MAX_OUTBOX_ROWS) {
+        let Pending { title, session, .. } = deliveries[0];
+        rows.push(vec![format!("  {}", one_line(title)), one_line(session), summary(deliveries)]);
+    }
+    ui::table(&rows);
+    if alerts.len() > MAX_OUTBOX_ROWS {
+        ui::say(format!("  and {} more", alerts.len() - MAX_OUTBOX_ROWS));
+    }
+}
+
+/// `held for phone, slack (quiet hours); queued for team`
+fn summary(deliveries: &[&Pending]) -> String {
+    let mut groups: Vec<(&Pending, Vec<&str>)> = Vec::new();
+    for delivery in deliveries {
+        let is_alike = |first: &Pending| first.state == delivery.state && first.reason == delivery.reason;
+        match groups.iter_mut().find(|(first, _)| is_alike(first)) {
+            Some((_, channels)) => channels.push(&delivery.channel),
+            None => groups.push((delivery, vec![&delivery.channel])),
+        }
+    }
+    let mut parts = Vec::new();
+    for (first, channels) in groups {
+        let mut part = format!("{} for {}", ui::notable(&first.state.word()), one_line(&channels.join(", ")));
+        if !first.reason.is_empty() {
+            part += &format!(" ({})", one_line(&first.reason));
+        }
+        parts.push(part);
+    }
+    parts.join("; ")
 }
 
 impl Overview {
@@ -100,22 +155,12 @@ impl Overview {
     }
 
     fn print(&self, now: Timestamp) {
-        const MAX_PENDING_ROWS: usize = 20;
         if self.sessions.is_empty() {
             ui::say("No live sessions.");
         }
         ui::table(&self.sessions.iter().map(|live| row(live, now)).collect::<Vec<_>>());
         if !self.outbox.is_empty() {
-            ui::say(format!("\n{}", ui::strong(&format!("Outbox: {}", self.outbox.len()))));
-            let pending_row = |one: &Pending| {
-                vec![
-                    format!("  {}", one.channel),
-                    ui::notable(&one.state.word()),
-                    one.title.clone(),
-                    one.reason.clone(),
-                ]
-            };
-            ui::table(&self.outbox.iter().take(MAX_PENDING_ROWS).map(pending_row).collect::<Vec<_>>());
+            print_outbox(&self.outbox);
         }
         if !self.failing.is_empty() {
             ui::say(format!("\n{}", ui::bad("Failing")));

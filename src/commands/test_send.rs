@@ -4,20 +4,27 @@ use anyhow::{Result, anyhow, bail};
 use hookhail_config::{Environment, Matcher, On};
 
 use crate::actions::trial::{self, Trial};
-use crate::actions::{self, approval};
+use crate::actions::{self, approval, caveats};
 use crate::ui;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+The sample goes out at once. A real alert to a phone or a chat may wait while you are at the desk.
+
+Examples:
+  hookhail test-send                           Try every channel
+  hookhail test-send phone                     Try one channel
+  hookhail test-send --event done --dry-run    Where would a finished turn go?")]
 pub struct Args {
     /// The channels to try [default: every channel]
     channels: Vec<String>,
-    /// Send this alert and follow the routes: permission, done, or any other name that a route's `on` takes
+    /// Send a sample of this alert to where your routes lead: permission, done, or another name that `on` takes
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
-    /// The sample's text
+    /// Send this text in place of the sample's own
     #[arg(long, value_name = "TEXT")]
     message: Option<String>,
-    /// Show where it would go, and send nothing
+    /// Show where the sample would go, and send nothing
     #[arg(long)]
     dry_run: bool,
     /// Print a JSON object
@@ -38,7 +45,14 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         dry_run: args.dry_run,
         ..Trial::default()
     };
-    let report = trial::run(&wanted, &config, &store, env)?;
+    let mut report = trial::run(&wanted, &config, &store, env)?;
+    report.caveats.extend(caveats::missing_hooks(&config.places, env));
+    let channels = config.channels(env, &store.approvals());
+    for file in actions::block_on(caveats::exposed_files(&channels, env))? {
+        if file.defines_channel {
+            report.caveats.push(file.caveat);
+        }
+    }
     if args.json {
         ui::json(&report)?;
     } else {

@@ -1,4 +1,4 @@
-//! `send`, `test-send`, `status` and `log`.
+//! `send`, `test-send` and `status`, and the help of the everyday commands.
 
 use serde_json::json;
 
@@ -72,23 +72,62 @@ fn status_says_who_waits_for_what_and_what_is_held() {
 }
 
 #[test]
-fn log_says_why_each_channel_got_an_event_or_did_not() {
+fn status_has_one_row_for_each_alert_and_names_the_pane() {
     let server = Server::accepting();
-    let sandbox = Sandbox::with_phone(&server, "[channels.slack]\nenabled = false");
-    let claude = sandbox.claude("one");
-    for event in ["Stop-plain", "Notification-idle_prompt", "SubagentStop-phantom"] {
-        claude.fire(event);
-        sandbox.settle();
+    let mut sandbox = Sandbox::with_phone(&server, &server.ntfy_table("tablet"));
+    sandbox.set("TMUX", "stand-in,1,0");
+    sandbox.set("TMUX_PANE", "%3");
+    sandbox.run(&["mute"]);
+    let sessions = ["one", "two"].map(|name| sandbox.claude(name));
+    for claude in &sessions {
+        claude.status("waiting");
+        claude.fire("PermissionRequest-bash");
     }
-    let log = sandbox.run(&["log"]).stdout;
-    let reasons = [
-        "there is no desktop here",
-        "written",
-        "turned off in",
-        "delivered",
-        "an alert for this same wait",
-        "own helpers",
-    ];
-    assert!(reasons.iter().all(|reason| log.contains(reason)) && !log.contains('\x1b'), "{log}");
-    assert_eq!(sandbox.run(&["log", "-n", "1", "--json"]).json()[0]["event"], "SubagentStop");
+    let status = wait_for("the holds to be stored", || {
+        let status = sandbox.run(&["status"]).stdout;
+        (!status.contains("queued")).then_some(status)
+    });
+    assert!(status.contains("Outbox: 2 alerts") && status.contains("one  tmux %3"), "{status}");
+    let held: Vec<_> = status.lines().filter(|line| line.contains("held")).collect();
+    assert_eq!(held.len(), 2, "{status}");
+    assert!(held.iter().all(|row| row.contains("phone") && row.contains("tablet")), "{status}");
+    assert!(held[0].contains(" one ") && held[1].contains(" two "), "{status}");
+    let json = sandbox.run(&["status", "--json"]).json();
+    assert_eq!(json["outbox"].as_array().unwrap().len(), 4);
+    assert_eq!(json["sessions"][0]["pane"], "tmux %3");
+}
+
+#[test]
+fn send_reads_stdin_as_programs_write_it() {
+    let server = Server::accepting();
+    let sandbox = Sandbox::with_phone(&server, "");
+    let utf16: Vec<u8> = "\u{feff}2 failed\r\ncafé".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let coloured = "\u{feff}\x1b[31m2 failed\x1b[0m\r\ncafé\r\n".as_bytes();
+    for (args, input) in [(&["send"][..], coloured), (&["send", "-"], &utf16)] {
+        assert_eq!(Ran::of(feed(sandbox.command(args), input)).code, 0);
+        let sent = server.requests().pop().unwrap().json();
+        assert!(sent["message"].as_str().unwrap().starts_with("2 failed\ncafé"), "{sent}");
+    }
+}
+
+#[test]
+fn send_refuses_an_empty_or_oversized_stdin() {
+    let server = Server::accepting();
+    let sandbox = Sandbox::with_phone(&server, "");
+    for (input, cause) in [(b" \n".to_vec(), "stdin is empty"), (vec![b'x'; (1 << 20) + 1], "limit of 1 MiB")]
+    {
+        let ran = Ran::of(feed(sandbox.command(&["send"]), &input));
+        assert!(ran.code == 1 && ran.stderr.contains(cause), "{ran:?}");
+    }
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn help_of_each_everyday_command_has_an_example_of_it() {
+    let sandbox = Sandbox::new();
+    for command in ["doctor", "focus", "log", "send", "stats", "status", "test-send"] {
+        let help = sandbox.run(&[command, "--help"]).stdout;
+        let (_, examples) = help.split_once("\nExample").expect(command);
+        assert!(examples.contains(&format!("hookhail {command}")), "{help}");
+    }
 }

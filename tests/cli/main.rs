@@ -16,6 +16,7 @@ mod env_file;
 mod input;
 #[cfg(target_os = "linux")]
 mod limits;
+mod log;
 mod masking;
 #[cfg(target_os = "linux")]
 mod network;

@@ -37,6 +37,18 @@ fn session_is_named_by_name_branch_project_or_start_of_id() {
 }
 
 #[test]
+fn part_of_a_branch_finds_its_session_unless_another_has_that_very_name() {
+    let sandbox = Sandbox::new();
+    let _done = session(&sandbox, "login", "idle", "Stop-plain");
+    sandbox.write("shop/.git/HEAD", "ref: refs/heads/feat/oauth-login\n");
+    let _asking = session(&sandbox, "tokens", "waiting", "PermissionRequest-bash");
+    for (wanted, name) in [("oauth", "tokens"), ("OAuth", "tokens"), ("login", "login"), ("ken", "tokens")] {
+        let line = chosen(&sandbox, &[wanted]);
+        assert!(line.contains(&format!("· {name}:")), "{wanted}: {line}");
+    }
+}
+
+#[test]
 fn nothing_moves_while_every_session_works() {
     let sandbox = Sandbox::new();
     let _working = session(&sandbox, "docs", "busy", "UserPromptSubmit");

@@ -71,6 +71,17 @@ fn the_chart_is_aligned_and_plain_in_a_pipe() {
 }
 
 #[test]
+fn the_chart_has_no_empty_days_and_keeps_the_end_of_a_long_path() {
+    let sandbox = with_a_week_of_waits();
+    let file = sandbox.project.join("packages/storefront/src/components/checkout/TaxLine.tsx");
+    sandbox.record(sandbox.prompt("Read", file.to_str().unwrap()));
+    let chart = sandbox.run(&["stats"]).stdout;
+    let days = chart.lines().skip_while(|line| *line != "By day").skip(1).take_while(|line| !line.is_empty());
+    assert_eq!(days.count(), 2, "{chart}");
+    assert!(chart.contains("Read: packages") && chart.contains("TaxLine.tsx"), "{chart}");
+}
+
+#[test]
 fn no_history_is_said_plainly() {
     assert_eq!(Sandbox::new().run(&["stats"]).stdout, "No session waited for you in the last 7 days.\n");
 }

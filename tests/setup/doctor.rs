@@ -49,6 +49,18 @@ fn a_working_setup_has_no_problem_and_its_report_is_plain_and_safe_to_paste() {
 }
 
 #[test]
+fn only_the_files_that_exist_are_listed() {
+    let sandbox = installed();
+    let good = found(&sandbox, "ok");
+    assert_has(&good, "so the defaults apply");
+    assert!(!good.contains(".toml"), "{good}");
+    sandbox.user_config("");
+    let good = found(&sandbox, "ok");
+    assert_has(&good, "read ~/.config/hookhail/config.toml");
+    assert!(!good.contains(".env"), "{good}");
+}
+
+#[test]
 fn each_fault_of_the_hooks_is_a_problem_with_its_cure() {
     let hook = |handler: Value| json!({ "hooks": { "Stop": [{ "hooks": [handler] }] } }).to_string();
     let cases = [

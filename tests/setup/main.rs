@@ -12,6 +12,7 @@ mod install;
 mod local_alerts;
 mod settings_edit;
 mod setup;
+mod test_send;
 
 use serde_json::Value;
 use support::{Ran, Sandbox};

@@ -2,18 +2,23 @@
 
 use std::path::Path;
 
-use hookhail_config::{Channels, Content, Environment, Location, Sourced};
+use hookhail_config::{Channels, Content, Environment, Sourced};
 
 use super::findings::{Findings, Level};
-use crate::actions::git::{Standing, standing};
+use crate::actions::caveats::{ExposedFile, exposed_files};
 use crate::clock;
 
 pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Findings<'_>) {
     let (config, places) = (channels.config, &channels.config.places);
     let (user_env, project_envs) = (places.user_env(), places.project.env_files());
     let env_files = [&user_env].into_iter().chain(&project_envs).map(|path| path.as_path());
-    for path in config.files().map(|(_, path)| path).chain(env_files) {
-        findings.ok(format!("{} {}", if path.is_file() { "read" } else { "there is no" }, path.display()));
+    let mut files: Vec<_> = config.files().map(|(_, path)| path).chain(env_files).collect();
+    files.retain(|path| path.is_file());
+    if files.is_empty() {
+        findings.ok("no config file or .env was found, so the defaults apply");
+    }
+    for path in files {
+        findings.ok(format!("read {}", path.display()));
     }
     let content = |content| if content == Content::None { "none" } else { "summary" }.to_owned();
     let preferences = config.preferences();
@@ -48,37 +53,13 @@ pub async fn check(channels: &Channels<'_>, env: &Environment, findings: &mut Fi
             format!("Run `chmod 600 {}`", user_env.display()),
         );
     }
-    for path in [project_envs, places.project.local_files()].concat().iter().filter(|path| path.is_file()) {
-        let (level, name) = (Level::problem_if(defines_channel(channels, path)), path.display());
-        match standing(path, env).await {
-            Some(Standing::Tracked) => findings.add(
-                level,
-                format!("git tracks {name}"),
-                format!(
-                    "Run `git rm --cached {name}` and `hookhail init`, and replace any secret that was pushed"
-                ),
-            ),
-            Some(Standing::Unignored) => {
-                findings.note(format!("git does not ignore {name}"), "Run `hookhail init`")
-            }
-            Some(Standing::Ignored) | None => {}
-        }
+    for ExposedFile { caveat, is_tracked, defines_channel } in exposed_files(channels, env).await {
+        findings.add(Level::problem_if(is_tracked && defines_channel), caveat.text, caveat.cure);
     }
 }
 
 fn setting<T>(name: &str, set: Option<Sourced<T>>, show: impl Fn(T) -> String) -> Option<String> {
     set.map(|Sourced { value, location }| format!("{name} is {}, from {location}", show(value)))
-}
-
-fn defines_channel(channels: &Channels, file: &Path) -> bool {
-    let defined = channels
-        .slots
-        .iter()
-        .filter_map(|slot| slot.ready())
-        .chain(channels.trust_items.iter().filter_map(|item| item.destination()));
-    let mut locations = defined
-        .flat_map(|one| one.variables.iter().map(|variable| &variable.location).chain([&one.location]));
-    locations.any(|location| matches!(location, Location::File { path, .. } if path == file))
 }
 
 #[cfg(unix)]

@@ -19,6 +19,12 @@ use crate::agents::claude::settings::{Registered, Version};
 use crate::{clock, ui};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Run it in your project, from the terminal in which you start Claude Code. It sends no alert, and its
+report holds no secret. The exit status is 1 if it finds a problem.
+
+Example:
+  cd my-project && hookhail doctor")]
 pub struct Args {
     /// Print a JSON object
     #[arg(long)]

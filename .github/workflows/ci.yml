@@ -5,6 +5,9 @@ on:
     branches: [main]
     tags: ["v*"]
   pull_request:
+  # An advisory can appear without any commit.
+  schedule:
+    - cron: "17 5 * * 1"
 
 permissions:
   contents: read
@@ -13,8 +16,12 @@ defaults:
   run:
     shell: bash
 
+env:
+  MATURIN: maturin==1.17.3
+
 jobs:
   test:
+    if: github.event_name != 'schedule'
     strategy:
       fail-fast: false
       matrix:
@@ -32,9 +39,34 @@ jobs:
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked
 
+  oldest-rust:
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Test with the rust-version of Cargo.toml
+        run: |
+          version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+          rustup toolchain install "$version" --profile minimal --no-self-update
+          cargo "+$version" test --locked
+
+  advisories-and-licences:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install stable --profile minimal --no-self-update
+      - run: cargo install --locked cargo-deny@0.19.0
+      - run: cargo deny --locked check
+
   archive:
     if: github.ref_type == 'tag'
-    needs: test
+    needs: [test, oldest-rust, advisories-and-licences]
     strategy:
       matrix:
         include:
@@ -64,17 +96,19 @@ jobs:
           mkdir "$name" dist
           cp "target/$TARGET/release/$PROGRAM" README.md LICENSE-* "$name"
           if [ "$RUNNER_OS" = Linux ]; then
-            # The static binary contains glibc, whose licence must go with it.
-            mkdir "$name/glibc"
-            cp /usr/share/doc/libc6/copyright /usr/share/common-licenses/LGPL-2.1 "$name/glibc"
-            dpkg-query --show --showformat 'hookhail is linked with the ${source:Package} source package ${source:Version} of Ubuntu.\nTo link it with another glibc, run .ci/build-release in the source of this release.\n' \
-              libc6-dev > "$name/glibc/README"
+            .ci/glibc-licence "$name/glibc"
           fi
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "dist/$name.zip" "$name"
           else
             tar -czf "dist/$name.tar.gz" "$name"
           fi
+      - run: pipx install "$MATURIN"
+      - name: Pack it as a wheel
+        run: cp "$(.ci/build-wheel "$TARGET")" dist
+      - name: Pack the source of all three crates as one package
+        if: matrix.target == 'x86_64-unknown-linux-gnu'
+        run: maturin sdist --out dist
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}

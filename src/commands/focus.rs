@@ -49,11 +49,10 @@ fn named<'a>(sessions: &'a [LiveSession], wanted: &str) -> Option<&'a LiveSessio
             live.name == wanted,
             live.branch == wanted,
             live.project == wanted,
-            // A short word such as `db` is also the start of one id in 256, so a part of a name comes first.
+            live.session_id.starts_with(wanted),
             has_part(&live.name),
             has_part(&live.branch),
             has_part(&live.project),
-            live.session_id.starts_with(wanted),
         ]
         .iter()
         .position(|matches| *matches)

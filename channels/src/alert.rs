@@ -90,6 +90,8 @@ pub struct Choice {
     pub label: String,
     /// At most 64 ASCII letters, digits and dots.
     pub token: String,
+    #[serde(default)]
+    pub sign: crate::Sign,
 }
 
 impl Choice {
@@ -98,11 +100,11 @@ impl Choice {
     }
 }
 
-/// The answers that an alert takes from a channel with `answer = true`.
+/// The answers that an alert takes from a channel that listens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     /// The request as the person must see it before they answer. It stands in for the alert's
-    /// `code` and `body`, and a channel shows all of it.
+    /// `code` and `body`, and a channel shows all of it. If it is empty, the alert is shown as usual.
     pub request: String,
     pub choices: Vec<Choice>,
 }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Alert, Failure, Http, Offer};
+use crate::{Alert, Failure, Http, Listen};
 
 /// What a service said of a message that it took. It holds no secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,26 +49,6 @@ impl Caveat {
     }
 }
 
-/// A press of one of an `Offer`'s buttons, not yet verified.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Answer {
-    /// The same each time that the stream repeats this press.
-    pub id: String,
-    pub token: String,
-    /// Who pressed, where the service knows. The caller must compare it with `Listen::answerer`.
-    pub from: Option<String>,
-    /// What `Listen::acknowledge` needs to reach that person.
-    pub reply_to: String,
-}
-
-/// The result of one call of `Listen::listen`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Poll {
-    pub answers: Vec<Answer>,
-    /// Where the next call goes on.
-    pub cursor: String,
-}
-
 #[async_trait]
 pub trait Channel: Send + Sync {
     /// Where alerts go, safe to print: a host, a program or a path.
@@ -91,7 +71,7 @@ pub trait Channel: Send + Sync {
         None
     }
 
-    /// Only a channel with `answer = true` listens.
+    /// Only a channel with `answer = true` or `reply = true` listens.
     fn as_listen(&self) -> Option<&dyn Listen> {
         None
     }
@@ -117,34 +97,6 @@ pub trait Withdraw: Sync {
         outcome: &str,
         http: &Http,
     ) -> Result<(), Failure>;
-}
-
-/// Receives the presses of an alert's buttons.
-#[async_trait]
-pub trait Listen: Sync {
-    /// Names the stream that answers come from, and may be secret. Only one listener at a time reads a
-    /// stream, however many channels share it.
-    fn stream_name(&self) -> String;
-
-    /// The one `Answer::from` that may press this channel's buttons. `None` where the service names nobody.
-    fn answerer(&self) -> Option<String> {
-        None
-    }
-
-    /// Whether its reader would see all of `offer`, where that is less than `Offer::MAX_REQUEST_BYTES`.
-    fn shows_whole(&self, _alert: &Alert, _offer: &Offer) -> bool {
-        true
-    }
-
-    /// Waits, for a minute at most, for answers after `cursor`. With an empty cursor it starts at
-    /// `since` (milliseconds since the epoch), or wherever the service keeps unread answers.
-    ///
-    /// A call may be dropped at any time. No answer is lost by that, but one may be given again.
-    async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure>;
-
-    /// Tells the person what came of their answer. `taken` is false if it changed nothing.
-    async fn acknowledge(&self, answer: &Answer, taken: bool, text: &str, http: &Http)
-    -> Result<(), Failure>;
 }
 
 /// Reports a click on the alert itself.

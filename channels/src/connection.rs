@@ -3,8 +3,8 @@
 
 use crate::text::{Limit, cut, hide, one_line};
 use crate::{
-    Alert, Answer, Caveat, Channel, Checked, Clicks, Failure, Http, Listen, Offer, Poll, Receipt, Spec,
-    Withdraw, WriteSync,
+    Abilities, Alert, Caveat, Channel, Checked, Clicks, Failure, Http, Interest, Listen, Offer, Poll,
+    Receipt, Spec, Withdraw, WriteSync,
 };
 
 const KEPT_ANSWER: Limit = Limit::Bytes(2000);
@@ -47,7 +47,7 @@ impl Connection {
         Some(Scrubbed { inner: self.channel.as_withdraw()?, connection: self })
     }
 
-    /// Only a channel with `answer = true` has one.
+    /// Only a channel with `answer = true` or `reply = true` has one.
     pub fn listener(&self) -> Option<Scrubbed<'_, dyn Listen + '_>> {
         Some(Scrubbed { inner: self.channel.as_listen()?, connection: self })
     }
@@ -89,8 +89,16 @@ impl Scrubbed<'_, dyn Withdraw + '_> {
 }
 
 impl Scrubbed<'_, dyn Listen + '_> {
+    pub fn abilities(&self) -> Abilities {
+        self.inner.abilities()
+    }
+
     pub fn stream_name(&self) -> String {
         self.inner.stream_name()
+    }
+
+    pub fn chat(&self) -> String {
+        self.inner.chat()
     }
 
     pub fn answerer(&self) -> Option<String> {
@@ -101,18 +109,18 @@ impl Scrubbed<'_, dyn Listen + '_> {
         self.inner.shows_whole(alert, offer)
     }
 
-    pub async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {
-        self.connection.scrub(self.inner.listen(cursor, since, http).await)
+    pub async fn listen(&self, cursor: &str, interest: &Interest, http: &Http) -> Result<Poll, Failure> {
+        self.connection.scrub(self.inner.listen(cursor, interest, http).await)
     }
 
     pub async fn acknowledge(
         &self,
-        answer: &Answer,
+        reply_to: &str,
         taken: bool,
         text: &str,
         http: &Http,
     ) -> Result<(), Failure> {
-        self.connection.scrub(self.inner.acknowledge(answer, taken, text, http).await)
+        self.connection.scrub(self.inner.acknowledge(reply_to, taken, text, http).await)
     }
 }
 

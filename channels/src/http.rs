@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Client, Method, RequestBuilder, Url, redirect};
 use serde_json::Value;
 
@@ -11,6 +11,8 @@ use crate::network::{with_extra_roots, with_proxy_exceptions};
 use crate::{Checked, Failure, Receipt, Severity};
 
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
+/// Room for a page of a chat's messages, each as long as its service allows.
+const MAX_LISTING_BYTES: usize = 32 * 1024 * 1024;
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
 /// Shorter than `TIMEOUT`, so that a request that never went out can be told from one that got no answer.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
@@ -68,6 +70,7 @@ fn build_client(needs_roots: bool) -> Result<Client, Failure> {
 pub(crate) struct Response {
     pub status: u16,
     pub retry_after: Option<Duration>,
+    pub headers: HeaderMap,
     pub body: String,
     /// The connection broke or stalled before the body's end.
     broke_off: bool,
@@ -75,6 +78,11 @@ pub(crate) struct Response {
 
 pub(crate) async fn exchange(request: RequestBuilder) -> Result<Response, Failure> {
     Ok(read(request.send().await.map_err(transport_failure)?).await)
+}
+
+/// `exchange`, for an answer that lists messages and so may be long.
+pub(crate) async fn exchange_listing(request: RequestBuilder) -> Result<Response, Failure> {
+    Ok(read_up_to(request.send().await.map_err(transport_failure)?, MAX_LISTING_BYTES).await)
 }
 
 /// For a service where only a real message tests the credential: whether its server answers at all.
@@ -86,20 +94,30 @@ pub(crate) async fn probe(url: &Url, http: &Http) -> Result<Checked, Failure> {
     exchange(http.request(Method::HEAD, root)?).await.map(|_| Checked::Reachable)
 }
 
-pub(crate) async fn read(mut response: reqwest::Response) -> Response {
+pub(crate) async fn read(response: reqwest::Response) -> Response {
+    read_up_to(response, MAX_ANSWER_BYTES).await
+}
+
+async fn read_up_to(mut response: reqwest::Response, most_bytes: usize) -> Response {
     let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| parse_delay(value.to_str().ok()?));
     let mut body = Vec::new();
     let mut broke_off = false;
-    while body.len() < MAX_ANSWER_BYTES && !broke_off {
+    while body.len() < most_bytes && !broke_off {
         match response.chunk().await {
             Ok(Some(chunk)) => body.extend_from_slice(&chunk),
             Ok(None) => break,
             Err(_) => broke_off = true,
         }
     }
-    body.truncate(MAX_ANSWER_BYTES);
+    body.truncate(most_bytes);
     let body = String::from_utf8_lossy(&body).into();
-    Response { status: response.status().as_u16(), retry_after, body, broke_off }
+    Response {
+        status: response.status().as_u16(),
+        retry_after,
+        headers: response.headers().clone(),
+        body,
+        broke_off,
+    }
 }
 
 /// A service's error words or numbers, with the cause and the cure that they share.
@@ -209,6 +227,11 @@ impl Response {
             _ => self.refused(code),
         }
     }
+}
+
+/// The items of a list in a service's answer. Services leave out a list that is empty.
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// `Retry-After`, as seconds or as a date.

@@ -18,6 +18,10 @@ impl Invalid {
     pub fn new(key: &str, reason: impl Into<String>) -> Self {
         Self { key: key.into(), reason: reason.into(), unknown: None }
     }
+
+    pub(crate) fn missing_user_id() -> Self {
+        Self::new("user_id", "is missing: `answer` and `reply` need to know who may answer")
+    }
 }
 
 pub fn read_settings<T: DeserializeOwned>(settings: &Value) -> Result<T, Invalid> {

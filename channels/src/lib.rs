@@ -11,9 +11,12 @@ mod failure;
 mod http;
 mod invalid;
 mod line_stream;
+mod listen;
 mod network;
 mod notifier;
+mod polling;
 pub mod program;
+mod reactions;
 mod registry;
 mod render;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
@@ -28,13 +31,14 @@ mod variables;
 
 pub use alert::{Alert, Choice, Kind, Offer, Origin, Urgency};
 pub use backends::ntfy_topic_url;
-pub use channel::{Answer, Caveat, Channel, Checked, Clicks, Listen, Poll, Receipt, Withdraw, WriteSync};
+pub use channel::{Caveat, Channel, Checked, Clicks, Receipt, Withdraw, WriteSync};
 pub use connection::{Connection, Scrubbed};
 pub use destination::Destination;
 pub use duration::parse_duration;
 pub use failure::{Failure, Severity};
 pub use http::Http;
 pub use invalid::{Invalid, read_settings};
+pub use listen::{Abilities, About, Answer, Content, Interest, Listen, Poll, Posted, Replies, Sign};
 pub use notifier::desktop_is_script_editor;
 pub use registry::{EnvName, REGISTRY, Reach, Spec, spec};
 pub use secret::{Secret, SecretUrl, is_placeholder, looks_random};

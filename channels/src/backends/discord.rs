@@ -24,8 +24,8 @@ pub(super) static SPEC: Spec = Spec {
     )
 };
 
-const SUPPRESS_NOTIFICATIONS: u32 = 1 << 12;
-const UNKNOWN_MESSAGE: &str = "10008";
+pub(super) const SUPPRESS_NOTIFICATIONS: u32 = 1 << 12;
+pub(super) const UNKNOWN_MESSAGE: &str = "10008";
 const NEW_WEBHOOK: &str = "Make a new one in the channel's settings, under Integrations";
 const REFUSALS: &[Refusal] = &[
     (&["10015"], "the webhook was deleted", NEW_WEBHOOK),
@@ -45,7 +45,7 @@ const REFUSALS: &[Refusal] = &[
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Discord {
+pub(super) struct Discord {
     /// The webhook's URL, from a channel's settings, under Integrations.
     url: SecretUrl,
     /// Who to ping on urgent alerts: a user ID, `&` and a role ID, `here` or `everyone`.
@@ -55,7 +55,7 @@ struct Discord {
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Id")]
 #[schemars(inline)]
-struct Mention {
+pub(super) struct Mention {
     text: String,
     /// The `allowed_mentions` that let only this one through.
     allowed: Value,
@@ -79,9 +79,9 @@ impl TryFrom<Id> for Mention {
 
 impl Discord {
     /// The title goes in `content`, which is what a phone previews, and the rest in an embed.
-    fn message(&self, alert: &Alert, outcome: Option<&str>) -> Value {
+    pub(super) fn message(alert: &Alert, mention: Option<&Mention>, outcome: Option<&str>) -> Value {
         let (style, texts) = present(alert, outcome);
-        let mention = mention_for(self.mention.as_ref(), alert, outcome);
+        let mention = mention_for(mention, alert, outcome);
         let title = format!("{} **{}**", style.emoji, markdown::escape_with_mentions(&texts.title));
         let (code, body) = texts.share(Limit::Chars(4080), 1000, markdown::escape_code, markdown::escape);
         let description = join([markdown::fence(&code).as_str(), &body], "\n");
@@ -134,7 +134,7 @@ impl Channel for Discord {
     }
 
     async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
-        let mut message = self.message(alert, None);
+        let mut message = Self::message(alert, self.mention.as_ref(), None);
         if alert.is_silent() {
             message["flags"] = SUPPRESS_NOTIFICATIONS.into();
         }
@@ -165,7 +165,7 @@ impl Withdraw for Discord {
         http: &Http,
     ) -> Result<(), Failure> {
         let edit = http.request(Method::PATCH, self.url.join(&["messages", &sent.message]))?;
-        match call(edit.json(&self.message(alert, Some(outcome)))).await? {
+        match call(edit.json(&Self::message(alert, None, Some(outcome)))).await? {
             response if response.field("/code").as_deref() == Some(UNKNOWN_MESSAGE) => Ok(()),
             response => id_in(&response).map(drop),
         }

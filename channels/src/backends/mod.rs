@@ -16,6 +16,7 @@ backends! {
     mod slack;
     mod slack_bot;
     mod discord;
+    mod discord_bot;
     mod telegram;
     mod teams;
     mod pushover;

@@ -5,13 +5,17 @@ mod fixture;
 #[path = "../support/server.rs"]
 mod server;
 
+mod discord_bot;
 mod faults;
+mod listening;
 mod local;
+mod matrix;
 mod mocks;
 mod ntfy;
 mod registry;
 mod rendering;
 mod services;
+mod slack_bot;
 mod telegram;
 
 use fixture::open;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use hookhail_channels::{Answer, Destination, Offer, Severity, ntfy_topic_url};
+use hookhail_channels::{Destination, Offer, Severity, ntfy_topic_url};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use crate::fixture::{alert, alert_offering, isolated, open};
+use crate::fixture::{alert, alert_offering, isolated, open, since, token};
 use crate::mocks::push::{NTFY, ntfy_error};
 use crate::server::{Reply, Server};
 use crate::{Rig, example};
@@ -159,9 +159,9 @@ fn listening_passes_over_what_is_no_token() {
         ];
         let stream = Reply::text(200, lines.map(|line| format!("{line}\n")).concat());
         let rig = Rig::new("ntfy", json!({ "answer": true }), move |_| stream.clone());
-        let poll = rig.connection.listener().unwrap().listen("", 5999, http).await.unwrap();
+        let poll = rig.connection.listener().unwrap().listen("", &since(5999), http).await.unwrap();
         assert_eq!(rig.last_request().query, "since=5");
-        assert!(poll.cursor == "3" && poll.answers.len() == 1 && poll.answers[0].token == "t.Allow");
+        assert!(poll.cursor == "3" && poll.answers.len() == 1 && token(&poll.answers[0]) == "t.Allow");
     });
 }
 
@@ -171,18 +171,18 @@ fn a_silent_stream_is_replaced_just_after_its_keep_alive_was_due_and_a_dropped_c
         let press = "{\"id\":\"7\",\"event\":\"message\",\"message\":\"t.Allow\"}\n";
         let rig = Rig::new("ntfy", json!({ "answer": true }), move |_| Reply::Stalled(press));
         let listener = rig.connection.listener().unwrap();
-        assert_eq!(listener.listen("", 5000, http).await.unwrap().cursor, "7");
+        assert_eq!(listener.listen("", &since(5000), http).await.unwrap().cursor, "7");
 
         // The silence counts from the last line, not from the start of the call.
         tokio::time::pause();
         tokio::time::advance(Duration::from_secs(40)).await;
-        let silent = timeout(Duration::from_secs(10), listener.listen("7", 5000, http)).await;
+        let silent = timeout(Duration::from_secs(10), listener.listen("7", &since(5000), http)).await;
         assert!(silent.unwrap().unwrap().answers.is_empty());
         tokio::time::resume();
-        listener.listen("7", 5000, http).await.unwrap();
+        listener.listen("7", &since(5000), http).await.unwrap();
 
-        assert!(timeout(Duration::from_millis(20), listener.listen("7", 5000, http)).await.is_err());
-        assert_eq!(listener.listen("", 5000, http).await.unwrap().answers[0].id, "7");
+        assert!(timeout(Duration::from_millis(20), listener.listen("7", &since(5000), http)).await.is_err());
+        assert_eq!(listener.listen("", &since(5000), http).await.unwrap().answers[0].id, "7");
         let queries: Vec<_> = rig.server.requests().into_iter().map(|request| request.query).collect();
         assert_eq!(queries, ["since=5", "since=7", "since=5"]);
     });
@@ -192,13 +192,29 @@ fn a_silent_stream_is_replaced_just_after_its_keep_alive_was_due_and_a_dropped_c
 fn refused_answers_are_told_but_cannot_cause_a_flood() {
     isolated(async |http| {
         let server = Server::start(NTFY.answer);
-        let junk = Answer { token: "junk".into(), ..Answer::default() };
         for _ in 0..50 {
             let ntfy = open("ntfy", example("ntfy", &server.url(), &json!({ "answer": true })));
-            ntfy.listener().unwrap().acknowledge(&junk, false, "Already answered", http).await.unwrap();
+            ntfy.listener().unwrap().acknowledge("junk", false, "Already answered", http).await.unwrap();
         }
         assert_eq!(server.requests().len(), 5);
         assert_eq!(server.requests()[0].json()["message"], "Already answered");
+    });
+}
+
+#[test]
+fn a_multiple_choice_stays_until_it_is_handed_in_and_a_taken_press_is_told_only_with_a_text() {
+    isolated(async |http| {
+        let rig = Rig::working("ntfy", json!({ "answer": true }));
+        for (labels, clears) in [(["A", "B", "Submit"], [false, false, true]), (["A", "B", "C"], [true; 3])] {
+            let sent = rig.send(&alert_offering("Which?", &labels), http).await.json();
+            assert_eq!([0, 1, 2].map(|button| sent["actions"][button]["clear"] == true), clears);
+        }
+        let listener = rig.connection.listener().unwrap();
+        listener.acknowledge("t.A", true, "", http).await.unwrap();
+        assert_eq!(rig.server.requests().len(), 2);
+        listener.acknowledge("t.A", true, "Chosen: A", http).await.unwrap();
+        let told = (NTFY.shown)(&rig.last_request());
+        assert!(told.text.contains("Chosen: A") && told.is_silent, "{told:?}");
     });
 }
 

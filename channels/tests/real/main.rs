@@ -13,6 +13,7 @@ mod server;
 mod apprise;
 mod dunst;
 mod matrix;
+mod matrix_answers;
 mod ntfy;
 
 use std::net::{SocketAddr, TcpStream};

@@ -8,10 +8,11 @@ use crate::fixture::{alert, in_home, isolated, open};
 use crate::server::unused_address;
 use crate::{Running, client, output, program, tool_path};
 
-fn start_synapse() -> (Running, String) {
+/// `settings` go on top of the server's config.
+pub fn start_synapse(settings: Value) -> (Running, String) {
     let address = unused_address();
     // JSON is YAML. With no key servers and no federation it talks to nobody else.
-    let config = json!({
+    let mut config = json!({
         "server_name": "localhost", "report_stats": false, "trusted_key_servers": [],
         "federation_domain_whitelist": [], "signing_key_path": "signing.key", "macaroon_secret_key": "test",
         "database": { "name": "sqlite3", "args": { "database": ":memory:" } },
@@ -21,6 +22,7 @@ fn start_synapse() -> (Running, String) {
             "resources": [{ "names": ["client"] }],
         }],
     });
+    config.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
     std::fs::write(in_home("homeserver.yaml"), config.to_string()).unwrap();
     let synapse = || {
         let mut python = program(tool_path("venv/bin/python"));
@@ -31,7 +33,7 @@ fn start_synapse() -> (Running, String) {
     (Running::listening_at(address, &mut synapse()), format!("http://{address}"))
 }
 
-async fn call(request: RequestBuilder) -> Value {
+pub async fn call(request: RequestBuilder) -> Value {
     request.send().await.unwrap().error_for_status().unwrap().json().await.unwrap()
 }
 
@@ -39,7 +41,7 @@ async fn call(request: RequestBuilder) -> Value {
 #[ignore = "needs Synapse"]
 fn alerts_are_posted_once_and_edited_and_refusals_are_understood() {
     isolated(async |http| {
-        let (_synapse, server) = start_synapse();
+        let (_synapse, server) = start_synapse(json!({}));
         let api = format!("{server}/_matrix/client/v3");
         let account = json!({ "username": "bot", "password": "pw", "auth": { "type": "m.login.dummy" } });
         let account = call(client().post(format!("{api}/register")).json(&account)).await;

@@ -3,7 +3,7 @@
 use hookhail_channels::{Alert, Checked, Connection, Http, Severity};
 use serde_json::{Value, json};
 
-use crate::fixture::{alert, alert_offering, in_home, isolated, open};
+use crate::fixture::{alert, alert_offering, in_home, isolated, open, since, token as token_of};
 use crate::server::unused_address;
 use crate::{Running, client, output, program, tool_path};
 
@@ -100,14 +100,17 @@ fn presses_before_and_during_listening_are_each_heard_once() {
         let buttons = server.buttons(RANDOM_TOPIC, None, http).await;
         let channel = server.channel(RANDOM_TOPIC, None);
         let listener = channel.listener().unwrap();
+        let any = since(0);
         press(&buttons[0]).await;
-        let first = listener.listen("", 60_000, http).await.unwrap();
-        let second = tokio::join!(listener.listen(&first.cursor, 0, http), press(&buttons[1])).0.unwrap();
+        let first = listener.listen("", &since(60_000), http).await.unwrap();
+        let second = tokio::join!(listener.listen(&first.cursor, &any, http), press(&buttons[1])).0.unwrap();
         press(&buttons[0]).await;
         let successor = server.channel(RANDOM_TOPIC, None);
-        let third = successor.listener().unwrap().listen(&second.cursor, 0, http).await.unwrap();
-        let tokens =
-            [first, second, third].into_iter().flat_map(|heard| heard.answers).map(|answer| answer.token);
+        let third = successor.listener().unwrap().listen(&second.cursor, &since(0), http).await.unwrap();
+        let tokens = [first, second, third]
+            .into_iter()
+            .flat_map(|heard| heard.answers)
+            .map(|answer| token_of(&answer).to_owned());
         assert_eq!(Vec::from_iter(tokens), ["t.Allow", "t.Deny", "t.Allow"]);
     });
 }
@@ -127,16 +130,37 @@ fn a_protected_topic_has_buttons_only_while_its_reply_topic_is_write_only_and_it
         assert_eq!(ntfy.check(http).await, Ok(Checked::Credential));
         let buttons = server.buttons("alerts", token, http).await;
         press(&buttons[1]).await;
-        assert_eq!(
-            ntfy.listener().unwrap().listen("", 60_000, http).await.unwrap().answers[0].token,
-            "t.Deny"
-        );
+        let poll = ntfy.listener().unwrap().listen("", &since(60_000), http).await.unwrap();
+        assert_eq!(token_of(&poll.answers[0]), "t.Deny");
         assert_eq!(server.events("alerts-reply", token).await.len(), 1, "a probe was published");
         assert_eq!(server.events("alerts", token).await.len(), 2, "a probe was published");
 
         server.administer("access everyone alerts read-only");
         assert!(ntfy.check(http).await.unwrap_err().cause.contains("anyone could read"));
         assert!(server.buttons("alerts", token, http).await.is_null());
+    });
+}
+
+#[test]
+#[ignore = "needs the ntfy server"]
+fn reply_alone_puts_fixed_buttons_on_an_alert_of_any_length() {
+    isolated(async |http| {
+        let server = Ntfy::start(&[]);
+        let ntfy = open("ntfy", json!({ "server": server.url, "topic": RANDOM_TOPIC, "reply": true }));
+        let offering = alert_offering("", &["A", "B", "Submit"]);
+        ntfy.send(&Alert { title: "\"".repeat(500), body: "\"".repeat(5000), ..offering }, http)
+            .await
+            .unwrap();
+        let shown = server.events(RANDOM_TOPIC, None).await.pop().unwrap();
+        assert!(shown["message"].as_str().unwrap().starts_with(&alert().code));
+        assert_eq!([0, 1, 2].map(|button| shown["actions"][button]["clear"] == true), [false, false, true]);
+
+        press(&shown["actions"][0]).await;
+        let listener = ntfy.listener().unwrap();
+        let heard = listener.listen("", &since(60_000), http).await.unwrap().answers.remove(0);
+        assert!(token_of(&heard) == "t.A" && heard.written_at.is_some());
+        listener.acknowledge(&heard.reply_to, true, "Chosen: A", http).await.unwrap();
+        assert_eq!(server.events(RANDOM_TOPIC, None).await.pop().unwrap()["message"], "Chosen: A");
     });
 }
 

@@ -8,7 +8,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use hookhail_channels::{
-    Alert, Choice, Connection, Destination, Http, Invalid, Kind, Offer, Origin, Urgency,
+    About, Alert, Answer, Choice, Connection, Content, Destination, Failure, Http, Interest, Invalid, Kind,
+    Offer, Origin, Posted, Receipt, Sign, Urgency,
 };
 use serde_json::Value;
 
@@ -100,8 +101,97 @@ pub fn alert() -> Alert {
     }
 }
 
-/// An alert with a button for each label, whose token is `t.` and the label.
+/// An alert with a button for each label, whose token is `t.` and the label. Allow, Deny and Submit have
+/// their own signs, and any other label has the number of its place.
 pub fn alert_offering(request: &str, labels: &[&str]) -> Alert {
-    let choices = labels.iter().map(|label| Choice { label: (*label).into(), token: format!("t.{label}") });
-    Alert { offer: Some(Offer { request: request.into(), choices: choices.collect() }), ..alert() }
+    let mut choices = Vec::new();
+    for (number, label) in (1..).zip(labels) {
+        let sign = match *label {
+            "Allow" => Sign::Yes,
+            "Deny" => Sign::No,
+            "Submit" => Sign::Submit,
+            _ => Sign::Number(number),
+        };
+        choices.push(Choice { label: (*label).into(), token: format!("t.{label}"), sign });
+    }
+    Alert { offer: Some(Offer { request: request.into(), choices }), ..alert() }
+}
+
+pub fn since(time: u64) -> Interest {
+    Interest { since: time, messages: Vec::new() }
+}
+
+/// The token of a press.
+#[track_caller]
+pub fn token(answer: &Answer) -> &str {
+    let Content::Press { token } = &answer.content else { panic!("no press: {answer:?}") };
+    token
+}
+
+pub fn text(text: &str, about: &About) -> Content {
+    Content::Text { text: text.into(), about: about.clone() }
+}
+
+pub fn unusable(what: &'static str, about: &About) -> Content {
+    Content::Unusable { what, about: about.clone() }
+}
+
+pub fn reaction(to: &Receipt, sign: Sign, standing: &[Sign]) -> Content {
+    Content::Reaction { message: to.message.clone(), sign, standing: standing.into() }
+}
+
+pub fn contents(answers: &[Answer]) -> Vec<Content> {
+    answers.iter().map(|answer| answer.content.clone()).collect()
+}
+
+/// Waits for what a channel does in the background. The test's own deadline bounds it.
+pub async fn eventually(mut condition: impl AsyncFnMut() -> bool) {
+    while !condition().await {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+/// Plays the courier: it sends alerts, and keeps the cursor and the interest between rounds.
+pub struct Courier<'a> {
+    pub connection: Connection,
+    pub interest: Interest,
+    pub cursor: String,
+    http: &'a Http,
+}
+
+impl<'a> Courier<'a> {
+    pub fn new(connection: Connection, start: u64, http: &'a Http) -> Self {
+        Self { connection, interest: since(start), cursor: String::new(), http }
+    }
+
+    pub async fn send(&mut self, alert: &Alert) -> Receipt {
+        let receipt = self.connection.send(alert, self.http).await.unwrap();
+        let signs = alert.offer.iter().flat_map(|offer| &offer.choices).map(|choice| choice.sign).collect();
+        self.interest.messages.push(Posted { receipt: receipt.clone(), signs });
+        receipt
+    }
+
+    pub async fn try_round(&mut self) -> Result<Vec<Answer>, Failure> {
+        let poll =
+            self.connection.listener().unwrap().listen(&self.cursor, &self.interest, self.http).await?;
+        self.cursor = poll.cursor;
+        Ok(poll.answers)
+    }
+
+    pub async fn round(&mut self) -> Vec<Answer> {
+        self.try_round().await.unwrap()
+    }
+
+    pub async fn acknowledge(&self, answer: &Answer, taken: bool, text: &str) {
+        self.connection
+            .listener()
+            .unwrap()
+            .acknowledge(&answer.reply_to, taken, text, self.http)
+            .await
+            .unwrap();
+    }
+
+    pub fn is_owners(&self, answer: &Answer) -> bool {
+        answer.from == self.connection.listener().unwrap().answerer()
+    }
 }

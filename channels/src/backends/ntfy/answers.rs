@@ -9,12 +9,13 @@ use reqwest::{Method, Url};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
+use super::buttons::{MAX_BUTTONS, clears};
 use super::{Ntfy, failure, phone};
 use crate::line_stream::LineStream;
 use crate::render::Texts;
 use crate::setting::Id;
-use crate::text::{Limit, cut, one_line};
-use crate::{Alert, Answer, Failure, Http, Listen, Offer, Poll};
+use crate::text::{Limit, cut, printable};
+use crate::{Abilities, Alert, Answer, Content, Failure, Http, Interest, Listen, Offer, Poll, Replies};
 
 /// The server sends a line at least every 45 s, so a longer silence means a dead connection.
 const LONGEST_SILENCE: Duration = Duration::from_secs(48);
@@ -32,9 +33,10 @@ pub(super) fn note_press(token: &str) {
     pressed.truncate(REMEMBERED_PRESSES);
 }
 
-pub(super) fn was_pressed(offer: &Offer) -> bool {
+/// Whether a press has already cleared the offer's message.
+pub(super) fn was_cleared(offer: &Offer) -> bool {
     let pressed = PRESSED.lock().unwrap_or_else(PoisonError::into_inner);
-    offer.choices.iter().any(|choice| pressed.contains(&choice.token))
+    offer.choices.iter().any(|choice| clears(offer, choice) && pressed.contains(&choice.token))
 }
 
 impl Ntfy {
@@ -60,12 +62,30 @@ fn read_line(line: &str, poll: &mut Poll) {
     poll.cursor = id.into();
     let token = event["message"].as_str().unwrap_or_default();
     if token.len() <= 64 && Id::is_made_of(token, |c| c.is_ascii_alphanumeric() || c == '.') {
-        poll.answers.push(Answer { id: id.into(), token: token.into(), ..Answer::default() });
+        poll.answers.push(Answer {
+            id: id.into(),
+            from: None,
+            chat: String::new(),
+            is_private: false,
+            written_at: event["time"].as_u64().map(|seconds| seconds.saturating_mul(1000)),
+            content: Content::Press { token: token.into() },
+            reply_to: token.into(),
+        });
     }
 }
 
 #[async_trait]
 impl Listen for Ntfy {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            answers: self.answer,
+            replies: if self.reply { Replies::Fixed } else { Replies::None },
+            most_buttons: MAX_BUTTONS,
+            is_polled: false,
+            command_prefix: '/',
+        }
+    }
+
     fn stream_name(&self) -> String {
         self.public_url(&[&self.reply_topic()]).into()
     }
@@ -74,9 +94,9 @@ impl Listen for Ntfy {
         phone::shows_whole(&self.with_buttons(alert, offer, &Texts::of(alert).footer), &offer.request)
     }
 
-    async fn listen(&self, cursor: &str, since: u64, http: &Http) -> Result<Poll, Failure> {
+    async fn listen(&self, cursor: &str, interest: &Interest, http: &Http) -> Result<Poll, Failure> {
         let deadline = Instant::now() + ROUND;
-        let start = if cursor.is_empty() { (since / 1000).to_string() } else { cursor.into() };
+        let start = if cursor.is_empty() { (interest.since / 1000).to_string() } else { cursor.into() };
         let kept = self.replies.lock().unwrap_or_else(PoisonError::into_inner).take();
         let mut stream = match kept {
             // A listener that starts anew may do so because the network has changed.
@@ -104,26 +124,27 @@ impl Listen for Ntfy {
         Ok(poll)
     }
 
-    /// A taken answer needs no message: its alert is cleared.
-    async fn acknowledge(
-        &self,
-        answer: &Answer,
-        taken: bool,
-        text: &str,
-        http: &Http,
-    ) -> Result<(), Failure> {
+    /// `reply_to` is the token that was pressed.
+    async fn acknowledge(&self, reply_to: &str, taken: bool, text: &str, http: &Http) -> Result<(), Failure> {
         if taken {
-            note_press(&answer.token);
+            note_press(reply_to);
         }
-        if taken || !self.may_send_notice() {
+        if text.is_empty() || (!taken && !self.may_send_notice()) {
             return Ok(());
         }
+        // A refusal makes a sound, as the message is gone and the person believes that they have answered.
+        let (title, tag, priority, sequence_id) = if taken {
+            ("Your answer was taken", "ballot_box_with_check", 2, "taken-answer")
+        } else {
+            ("Your answer changed nothing", "warning", 3, "refused-answer")
+        };
         let notice = json!({
             "topic": self.topic.expose(),
-            "title": "Your answer changed nothing",
-            "message": cut(&one_line(text), Limit::Bytes(500)),
-            "tags": ["warning"],
-            "sequence_id": "refused-answer",
+            "title": title,
+            "message": cut(&printable(text), Limit::Bytes(1000)),
+            "tags": [tag],
+            "priority": priority,
+            "sequence_id": sequence_id,
         });
         self.publish(notice, http).await
     }

@@ -6,9 +6,22 @@ use super::{Ntfy, failure, is_denial, may_write, phone};
 use crate::http::exchange;
 use crate::render::Texts;
 use crate::text::{Limit, cut, join};
-use crate::{Alert, Failure, Http, Offer, looks_random};
+use crate::{Alert, Choice, Failure, Http, Offer, Sign, looks_random};
 
-const MAX_BUTTONS: usize = 3;
+pub(super) const MAX_BUTTONS: usize = 3;
+
+/// Whether pressing `choice` clears the message. A multiple choice must stay until it is handed in.
+pub(super) fn clears(offer: &Offer, choice: &Choice) -> bool {
+    choice.sign == Sign::Submit || offer.choices.iter().all(|other| other.sign != Sign::Submit)
+}
+
+/// The offer's request, or else the usual text that `message` has, between two notes.
+fn text_with_notes(message: &Value, offer: &Offer, [above, below]: [&str; 2], footer: &str) -> Value {
+    if offer.request.is_empty() {
+        return join([above, message["message"].as_str().unwrap_or_default(), below], "\n\n").into();
+    }
+    join([above, &offer.request, below, footer], "\n\n").into()
+}
 
 impl Ntfy {
     /// The message for an alert with an offer. In doubt it still goes out, without buttons.
@@ -29,7 +42,7 @@ impl Ntfy {
         };
         let note = format!("Answer in the terminal: {cause}.");
         let mut message = self.message(alert);
-        message["message"] = join([note.as_str(), &offer.request, &footer], "\n\n").into();
+        message["message"] = text_with_notes(&message, offer, [&note, ""], &footer);
         message["actions"] = json!([]);
         message
     }
@@ -39,7 +52,7 @@ impl Ntfy {
         let buttons = offer.choices.iter().take(MAX_BUTTONS).map(|choice| {
             json!({
                 "action": "http", "label": choice.button_label(), "url": url.as_str(), "method": "POST",
-                "body": choice.token, "clear": true,
+                "body": choice.token, "clear": clears(offer, choice),
             })
         });
         let note = match offer.choices.len() {
@@ -47,7 +60,7 @@ impl Ntfy {
             _ => "Only three options fit here. For the others, use the terminal.",
         };
         let mut message = self.message(alert);
-        message["message"] = join([offer.request.as_str(), note, footer], "\n\n").into();
+        message["message"] = text_with_notes(&message, offer, ["", note], footer);
         message["actions"] = buttons.collect();
         message
     }

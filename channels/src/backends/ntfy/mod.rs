@@ -67,6 +67,9 @@ struct Ntfy {
     /// Whether alerts carry buttons that answer the request. Needs a long random topic, or a protected one.
     #[serde(default)]
     answer: bool,
+    /// Whether questions carry Yes and No, and failures Continue. The topic must be as for `answer`.
+    #[serde(default)]
+    reply: bool,
     /// Kept open between rounds, with its cursor, as each new request counts towards the rate limit.
     #[serde(skip)]
     replies: Mutex<Option<(String, LineStream)>>,
@@ -92,13 +95,16 @@ impl Backend for Ntfy {
         if !is_name || topic.len() > MAX_TOPIC_CHARS {
             return Err(invalid("must be 1 to 64 letters, digits, hyphens and underscores"));
         }
-        if self.answer && self.reply_topic().len() > MAX_TOPIC_CHARS {
-            return Err(invalid("must have at most 58 characters for `answer`, which adds -reply to it"));
+        let key = if self.answer { "answer" } else { "reply" };
+        if self.listens() && self.reply_topic().len() > MAX_TOPIC_CHARS {
+            return Err(invalid(&format!(
+                "must have at most 58 characters for `{key}`, which adds -reply to it"
+            )));
         }
-        if self.answer && self.token.is_none() && !looks_random(topic) {
+        if self.listens() && self.token.is_none() && !looks_random(topic) {
             let reason = "lets whoever reads the topic answer, so it needs a topic with 20 or more random \
                           letters and digits in a row, or a protected topic and a `token`";
-            return Err(Invalid::new("answer", reason));
+            return Err(Invalid::new(key, reason));
         }
         Ok(self)
     }
@@ -114,6 +120,10 @@ pub fn ntfy_topic_url(destination: &Destination) -> Option<Url> {
 }
 
 impl Ntfy {
+    fn listens(&self) -> bool {
+        self.answer || self.reply
+    }
+
     fn reply_topic(&self) -> String {
         format!("{}{REPLY_SUFFIX}", self.topic.expose())
     }
@@ -141,7 +151,7 @@ impl Ntfy {
 
     /// A button clears its own alert, so a second clear is left out where it would use up the quota.
     fn needs_clear(&self, alert: &Alert) -> bool {
-        !(self.has_free_quota() && alert.offer.as_ref().is_some_and(answers::was_pressed))
+        !(self.has_free_quota() && alert.offer.as_ref().is_some_and(answers::was_cleared))
     }
 
     fn message(&self, alert: &Alert) -> Value {
@@ -208,7 +218,10 @@ impl Channel for Ntfy {
     }
 
     async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
-        let offer = alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown());
+        let offer = alert
+            .offer
+            .as_ref()
+            .filter(|offer| self.listens() && offer.can_be_shown() && !offer.choices.is_empty());
         let message = match offer {
             Some(offer) => self.offering(alert, offer, http).await,
             None => self.message(alert),
@@ -228,7 +241,7 @@ impl Channel for Ntfy {
         if !is_guarded && !may_read {
             return Err(failure(&response));
         }
-        let obstacle = if self.answer { self.obstacle_to_buttons(http).await? } else { None };
+        let obstacle = if self.listens() { self.obstacle_to_buttons(http).await? } else { None };
         obstacle.map_or(Ok(Checked::Credential), Err)
     }
 
@@ -246,7 +259,7 @@ impl Channel for Ntfy {
     }
 
     fn as_listen(&self) -> Option<&dyn Listen> {
-        if self.answer { Some(self) } else { None }
+        if self.listens() { Some(self) } else { None }
     }
 }
 
@@ -268,12 +281,12 @@ impl Withdraw for Ntfy {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Choice, Offer};
+    use crate::{Choice, Offer, Sign};
 
     #[test]
     fn only_the_free_public_server_is_spared_the_clear_after_a_press() {
         let offering = |token: &str| {
-            let choices = vec![Choice { label: "Allow".into(), token: token.into() }];
+            let choices = vec![Choice { label: "Allow".into(), token: token.into(), sign: Sign::Yes }];
             Alert { offer: Some(Offer { request: "ls".into(), choices }), ..Alert::default() }
         };
         let public: Ntfy = read_settings(&json!({ "topic": "alerts" })).unwrap();

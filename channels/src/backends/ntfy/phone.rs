@@ -17,6 +17,10 @@ const PREVIEW_BYTES: usize = 100;
 
 /// Whether `message` reaches the phone uncut, with all of the `request` that its text starts with in view.
 pub(super) fn shows_whole(message: &Value, request: &str) -> bool {
+    // With no request, nothing depends on what is cut.
+    if request.is_empty() {
+        return true;
+    }
     Limit::Chars(SHOWN_CHARS).size_of(request) <= SHOWN_CHARS && firebase_size(message) <= FIREBASE_BYTES
 }
 

@@ -34,7 +34,8 @@ pub const DISCORD: Mock = Mock {
         Shown {
             text: markdown(text_of(content)).0
                 + &markdown(text_of(&embed["description"])).0
-                + text_of(&embed["footer"]["text"]),
+                + text_of(&embed["footer"]["text"])
+                + &markdown(text_of(&message["embeds"][1]["description"])).0,
             pings: everyone + users.map(|user| text_of(content).matches(&user).count()).sum::<usize>(),
             is_silent: message["flags"] == 4096,
         }
@@ -46,7 +47,25 @@ pub const DISCORD: Mock = Mock {
     mention: Some("here"),
 };
 
-fn discord_error(status: u16, code: u32) -> Reply {
+pub const DISCORD_BOT: Mock = Mock {
+    kind: "discord-bot",
+    answer: |request| {
+        let is_bot = request.header("authorization").is_some_and(|value| value.starts_with("Bot "));
+        let is_named = request.header("user-agent").is_some_and(|value| value.starts_with("DiscordBot ("));
+        match request.method.as_str() {
+            _ if !is_bot => discord_error(401, 0),
+            _ if !is_named => discord_error(403, 40333),
+            _ if chars(&request.json()["nonce"]) > 25 => discord_error(400, 50035),
+            "PUT" => Reply::text(204, ""),
+            // A bot always gets the message back.
+            _ => (DISCORD.answer)(&Request { query: "wait=true".into(), ..request.clone() }),
+        }
+    },
+    revoked: || discord_error(401, 0),
+    ..DISCORD
+};
+
+pub fn discord_error(status: u16, code: u32) -> Reply {
     Reply::json(status, json!({ "code": code, "message": "Refused" }))
 }
 

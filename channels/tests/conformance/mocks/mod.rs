@@ -1,9 +1,11 @@
 //! A mock of each HTTP service, with its documented limits and errors, and what its reader would see.
 
 pub mod chat;
+pub mod discord_server;
 mod markup;
 pub mod push;
 mod slack;
+pub mod slack_workspace;
 
 use hookhail_channels::{REGISTRY, Severity};
 use serde_json::Value;
@@ -16,6 +18,7 @@ const MOCKS: &[Mock] = &[
     slack::WEBHOOK,
     slack::BOT,
     chat::DISCORD,
+    chat::DISCORD_BOT,
     chat::TELEGRAM,
     chat::TEAMS,
     chat::MATRIX,
@@ -55,6 +58,24 @@ pub fn of(kind: &str) -> &'static Mock {
 /// The mock of every registered HTTP channel.
 pub fn all() -> impl Iterator<Item = &'static Mock> {
     REGISTRY.iter().filter(|spec| !LOCAL.contains(&spec.kind)).map(|spec| of(spec.kind))
+}
+
+/// One value of a request's query, decoded.
+pub fn parameter(request: &Request, name: &str) -> Option<String> {
+    form_urlencoded::parse(request.query.as_bytes())
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into())
+}
+
+/// The present, in milliseconds since the epoch.
+pub fn now() -> u64 {
+    jiff::Timestamp::now().as_millisecond().try_into().unwrap()
+}
+
+/// `base` with the keys of `changes` on top.
+pub fn merged(mut base: Value, changes: Value) -> Value {
+    base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    base
 }
 
 fn wait_seconds(seconds: f64) -> Severity {

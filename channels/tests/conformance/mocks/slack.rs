@@ -24,7 +24,7 @@ pub const BOT: Mock = Mock {
         let message = request.json();
         let error = match request.path.as_str() {
             _ if !request.header("authorization").unwrap().starts_with("Bearer xoxb-") => Some("not_authed"),
-            "/api/auth.test" => None,
+            "/api/auth.test" | "/api/reactions.add" => None,
             "/api/chat.update" if message["channel"] != "D42" => Some("channel_not_found"),
             "/api/chat.postMessage" if message["thread_ts"] == "deleted" => Some("thread_not_found"),
             "/api/chat.postMessage" | "/api/chat.update" => fault(&message),
@@ -37,7 +37,7 @@ pub const BOT: Mock = Mock {
     ..WEBHOOK
 };
 
-fn bot_error(word: &str) -> Reply {
+pub fn bot_error(word: &str) -> Reply {
     Reply::json(200, json!({ "ok": false, "error": word }))
 }
 
@@ -45,7 +45,7 @@ fn text_objects(block: &Value) -> impl Iterator<Item = &Value> {
     block.get("text").into_iter().chain(items(&block["elements"]))
 }
 
-fn fault(message: &Value) -> Option<&'static str> {
+pub fn fault(message: &Value) -> Option<&'static str> {
     let is_valid = |block: &Value| {
         let is_header = block["type"] == "header";
         let room = 1..=if is_header { 150 } else { 3000 };

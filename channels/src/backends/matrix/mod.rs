@@ -1,5 +1,11 @@
 //! A Matrix room. Messages are not end-to-end encrypted.
 
+mod answers;
+mod event;
+mod sync;
+
+use std::time::Duration;
+
 use async_trait::async_trait;
 use reqwest::{Method, RequestBuilder};
 use schemars::JsonSchema;
@@ -7,11 +13,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::http::{Refusal, Response, exchange};
+use crate::reactions;
 use crate::registry::Backend;
 use crate::render::{escape_html, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, escape_markup, join};
-use crate::{Alert, Caveat, Channel, Checked, Failure, Http, Invalid, Receipt, Secret, Spec, Withdraw};
+use crate::{
+    Alert, Caveat, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Receipt, Secret, Spec, Withdraw,
+};
 
 pub(super) static SPEC: Spec = Spec {
     body_room: 3000,
@@ -40,6 +49,14 @@ struct Matrix {
     room: Id,
     /// Who to ping on urgent alerts: a user ID such as @me:example.org, or `room`.
     mention: Option<Handle>,
+    /// Whether alerts carry reactions that answer the request. The room must not be encrypted.
+    #[serde(default)]
+    answer: bool,
+    /// Whether your reply to an alert goes to its session, where it can run code.
+    #[serde(default)]
+    reply: bool,
+    /// The one person who may answer and reply, as a whole user ID such as @me:example.org.
+    user_id: Option<Id>,
 }
 
 impl Backend for Matrix {
@@ -51,14 +68,60 @@ impl Backend for Matrix {
         {
             return Err(Invalid::new("mention", "must be a whole user ID such as @me:example.org, or room"));
         }
-        Ok(self)
+        match self.user_id.as_ref().map(Id::as_str) {
+            None if self.listens() => Err(Invalid::missing_user_id()),
+            Some(user) if !user.starts_with('@') || !user.contains(':') || user.contains(' ') => {
+                Err(Invalid::new("user_id", "must be a whole user ID such as @me:example.org"))
+            }
+            _ => Ok(self),
+        }
     }
 }
 
 impl Matrix {
+    fn listens(&self) -> bool {
+        self.answer || self.reply
+    }
+
+    fn offer<'a>(&self, alert: &'a Alert) -> Option<&'a Offer> {
+        alert.offer.as_ref().filter(|offer| self.listens() && offer.can_be_shown())
+    }
+
+    /// A request to `path` under `/_matrix/client`.
+    fn api(&self, method: Method, path: &[&str], http: &Http) -> Result<RequestBuilder, Failure> {
+        let url = self.server.join(&[&["_matrix", "client"], path].concat());
+        Ok(http.request(method, url)?.bearer_auth(self.token.expose()))
+    }
+
     fn request(&self, method: Method, in_room: &[&str], http: &Http) -> Result<RequestBuilder, Failure> {
-        let path = [&["_matrix", "client", "v3", "rooms", self.room.as_str()], in_room].concat();
-        Ok(http.request(method, self.server.join(&path))?.bearer_auth(self.token.expose()))
+        self.api(method, &[&["v3", "rooms", self.room.as_str()], in_room].concat(), http)
+    }
+
+    /// The message for a new alert, which says what each of its reactions means.
+    fn first_content(&self, alert: &Alert) -> Value {
+        let offer = self.offer(alert);
+        let mut content = self.content(&reactions::with_request(alert, offer), None);
+        if let Some(legend) = offer.and_then(reactions::legend) {
+            let plain = format!("\n\n{legend}");
+            let html = format!("<p>{}</p>", escape_html(&legend));
+            for (key, ending) in [("body", plain), ("formatted_body", html)] {
+                content[key] = format!("{}{ending}", content[key].as_str().unwrap_or_default()).into();
+            }
+        }
+        content
+    }
+
+    fn offer_reactions(&self, alert: &Alert, event_id: &str, http: &Http) -> Result<(), Failure> {
+        static QUEUE: reactions::Queue = reactions::Queue::new(Duration::ZERO);
+        let mut requests = Vec::new();
+        for (number, emoji) in reactions::emojis(self.offer(alert)).into_iter().enumerate() {
+            let relation = json!({ "rel_type": "m.annotation", "event_id": event_id, "key": emoji.text });
+            let transaction = format!("{}.reaction{number}", alert.id);
+            let request = self.request(Method::PUT, &["send", "m.reaction", &transaction], http)?;
+            requests.push(request.json(&json!({ "m.relates_to": relation })));
+        }
+        QUEUE.add(requests, |response| understand(response).map(drop));
+        Ok(())
     }
 
     /// The server posts a `transaction` once, however often it is sent. Returns the event's id, if known.
@@ -102,9 +165,13 @@ impl Matrix {
     }
 }
 
-/// Every good answer is a JSON object.
 async fn call(request: RequestBuilder) -> Result<Response, Failure> {
-    let response = exchange(request).await?.with_delay_at("/retry_after_ms", 0.001);
+    understand(exchange(request).await?)
+}
+
+/// Every good answer is a JSON object.
+fn understand(response: Response) -> Result<Response, Failure> {
+    let response = response.with_delay_at("/retry_after_ms", 0.001);
     match response.json() {
         answer if (response.is_success() && answer.is_object()) || response.is_cut_success() => Ok(response),
         answer => Err(response.explain(answer["errcode"].as_str().unwrap_or_default(), REFUSALS)),
@@ -122,12 +189,20 @@ impl Channel for Matrix {
     }
 
     async fn send(&self, alert: &Alert, http: &Http) -> Result<Receipt, Failure> {
-        self.put(&alert.id, &self.content(alert, None), http).await.map(Receipt::of)
+        let event_id = self.put(&alert.id, &self.first_content(alert), http).await?;
+        if !event_id.is_empty() {
+            self.offer_reactions(alert, &event_id, http)?;
+        }
+        Ok(Receipt::of(event_id))
     }
 
     /// Only a room's members may read its state, so this tests the token and the room.
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        call(self.request(Method::GET, &["state", "m.room.create"], http)?).await.map(|_| Checked::Credential)
+        call(self.request(Method::GET, &["state", "m.room.create"], http)?).await?;
+        if self.listens() {
+            self.check_listening(http).await?;
+        }
+        Ok(Checked::Credential)
     }
 
     fn caveat(&self) -> Option<Caveat> {
@@ -138,6 +213,10 @@ impl Channel for Matrix {
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
         Some(self)
+    }
+
+    fn as_listen(&self) -> Option<&dyn Listen> {
+        if self.listens() { Some(self) } else { None }
     }
 }
 
@@ -154,7 +233,7 @@ impl Withdraw for Matrix {
             "msgtype": "m.notice",
             "body": format!("* {}", present(alert, Some(outcome)).1.title),
             "m.mentions": {},
-            "m.new_content": self.content(alert, Some(outcome)),
+            "m.new_content": self.content(&reactions::with_request(alert, self.offer(alert)), Some(outcome)),
             "m.relates_to": { "rel_type": "m.replace", "event_id": sent.message },
         });
         self.put(&format!("{}.edit", alert.id), &edit, http).await.map(drop)

@@ -1,16 +1,28 @@
 //! A Slack bot, which keeps a thread for each session and edits an alert once it is answered.
 
+mod answers;
+mod check;
+mod message;
+mod progress;
+
+use std::time::Duration;
+
 use async_trait::async_trait;
+use reqwest::RequestBuilder;
 use reqwest::header::CONTENT_TYPE;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::http::{Refusal, Response, exchange};
+use crate::http::{Refusal, Response, exchange, exchange_listing};
+use crate::reactions;
 use crate::registry::Backend;
 use crate::render::slack::{Mention, SECTION_CHARS, message};
 use crate::setting::{Id, Server};
-use crate::{Alert, Channel, Checked, Failure, Http, Receipt, Secret, Spec, Withdraw};
+use crate::text::{Limit, escape_markup};
+use crate::{
+    Alert, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Receipt, Secret, Spec, Withdraw,
+};
 
 pub(super) static SPEC: Spec = Spec {
     body_room: SECTION_CHARS,
@@ -39,8 +51,21 @@ const THREAD_IS_GONE: [&str; 4] =
 
 /// Slack's ids for people start with U or W, and those for a chat with one person start with D.
 fn is_direct_message(channel: &str) -> bool {
-    let is_id = channel.len() >= 9 && channel.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
-    is_id && channel.starts_with(['U', 'W', 'D'])
+    is_member(channel) || (is_id(channel) && channel.starts_with('D'))
+}
+
+fn is_member(text: &str) -> bool {
+    is_id(text) && text.starts_with(['U', 'W'])
+}
+
+fn is_id(text: &str) -> bool {
+    text.len() >= 9 && text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
+}
+
+/// A request is shown as code, which gets one section with a fence at each end.
+fn fits(offer: &Offer) -> bool {
+    let size = Limit::Chars(SECTION_CHARS).size_of(&escape_markup(&offer.request));
+    offer.can_be_shown() && size + "``````".len() <= SECTION_CHARS
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,6 +77,14 @@ struct SlackBot {
     channel: Id,
     /// Who to ping on urgent alerts: a member ID such as U024BE7LH, a group ID, `here` or `channel`.
     mention: Option<Mention>,
+    /// Whether alerts carry reactions that answer the request.
+    #[serde(default)]
+    answer: bool,
+    /// Whether your reply in an alert's thread goes to its session, where it can run code.
+    #[serde(default)]
+    reply: bool,
+    /// The member ID of the one person who may answer and reply. If `channel` is a member ID, it is that.
+    user_id: Option<Id>,
     /// The server's address. Left out, it is https://slack.com.
     #[serde(default = "slack_com")]
     server: Server,
@@ -62,19 +95,74 @@ fn slack_com() -> Server {
 }
 
 impl SlackBot {
-    async fn call(&self, method: &str, arguments: &Value, http: &Http) -> Result<Response, Failure> {
+    fn listens(&self) -> bool {
+        self.answer || self.reply
+    }
+
+    /// Who may answer.
+    fn person(&self) -> Option<&str> {
+        let person = self.user_id.as_ref().unwrap_or(&self.channel).as_str();
+        is_member(person).then_some(person)
+    }
+
+    /// The ID that the channel's messages are read by, where `channel` is not a member ID or a name.
+    fn conversation(&self) -> Option<&str> {
+        let channel = self.channel.as_str();
+        (is_id(channel) && !is_member(channel)).then_some(channel)
+    }
+
+    fn offer<'a>(&self, alert: &'a Alert) -> Option<&'a Offer> {
+        alert.offer.as_ref().filter(|offer| self.listens() && fits(offer))
+    }
+
+    fn request(&self, method: &str, arguments: &Value, http: &Http) -> Result<RequestBuilder, Failure> {
         let request = http.post(self.server.join(&["api", method]))?.bearer_auth(self.token.expose());
-        exchange(request.header(CONTENT_TYPE, "application/json; charset=utf-8").json(arguments)).await
+        Ok(request.header(CONTENT_TYPE, "application/json; charset=utf-8").json(arguments))
+    }
+
+    async fn call(&self, method: &str, arguments: &Value, http: &Http) -> Result<Response, Failure> {
+        exchange(self.request(method, arguments, http)?).await
+    }
+
+    /// A page of messages. The methods that read take no JSON. A thread that was deleted is empty.
+    async fn read(&self, method: &str, query: &[(&str, &str)], http: &Http) -> Result<Value, Failure> {
+        let request = http.get(self.server.join(&["api", method]))?.bearer_auth(self.token.expose());
+        let response = exchange_listing(request.query(query)).await?;
+        let page = response.json();
+        match page["error"].as_str() {
+            None if response.is_success() && page["ok"] == true => Ok(page),
+            Some("thread_not_found") => Ok(Value::Null),
+            Some("missing_scope") => Err(check::missing_scopes(&self.history_scopes().join(" or "))),
+            _ => ensure_ok(&response).map(|()| page),
+        }
+    }
+
+    fn offer_reactions(&self, alert: &Alert, channel: &str, stamp: &str, http: &Http) -> Result<(), Failure> {
+        static QUEUE: reactions::Queue = reactions::Queue::new(Duration::ZERO);
+        let mut requests = Vec::new();
+        for emoji in reactions::emojis(self.offer(alert)) {
+            let reaction = json!({ "channel": channel, "timestamp": stamp, "name": emoji.slack_name });
+            requests.push(self.request("reactions.add", &reaction, http)?);
+        }
+        QUEUE.add(requests, |response| ensure_ok(&response));
+        Ok(())
     }
 
     async fn post(&self, alert: &Alert, thread: Option<&str>, http: &Http) -> Result<Response, Failure> {
-        let mut message = message(alert, self.mention.as_ref(), None);
+        let offer = self.offer(alert);
+        let mut message = message(&reactions::with_request(alert, offer), self.mention.as_ref(), None);
+        let legend = offer.and_then(reactions::legend);
+        if let (Some(legend), Some(blocks)) = (&legend, message["blocks"].as_array_mut()) {
+            let text = json!({ "type": "plain_text", "text": escape_markup(legend), "emoji": false });
+            blocks.push(json!({ "type": "section", "text": text }));
+        }
         message["channel"] = self.channel.as_str().into();
         if let Some(thread) = thread {
             // A reply notifies only those whom it mentions, so any other is shown in the channel too.
             let pings = alert.calls_for_mention() && self.mention.as_ref().is_some_and(Mention::is_member);
             message["thread_ts"] = thread.into();
-            message["reply_broadcast"] = (!pings && !alert.is_silent()).into();
+            // So is one with reactions, because one call for the channel then finds those of every session.
+            message["reply_broadcast"] = (legend.is_some() || (!pings && !alert.is_silent())).into();
         }
         self.call("chat.postMessage", &message, http).await
     }
@@ -100,7 +188,17 @@ fn ensure_ok(response: &Response) -> Result<(), Failure> {
     }
 }
 
-impl Backend for SlackBot {}
+impl Backend for SlackBot {
+    fn validated(self) -> Result<Self, Invalid> {
+        if self.user_id.as_ref().is_some_and(|user| !is_member(user.as_str())) {
+            return Err(Invalid::new("user_id", "must be a member ID such as U024BE7LH"));
+        }
+        if self.listens() && self.person().is_none() {
+            return Err(Invalid::missing_user_id());
+        }
+        Ok(self)
+    }
+}
 
 #[async_trait]
 impl Channel for SlackBot {
@@ -124,15 +222,25 @@ impl Channel for SlackBot {
         ensure_ok(&response)?;
         // An edit needs the channel as Slack names it, which for a direct message is not the member ID.
         let [channel, stamp] = ["/channel", "/ts"].map(|pointer| response.field(pointer).unwrap_or_default());
+        self.offer_reactions(alert, &channel, &stamp, http)?;
         Ok(Receipt { thread: thread.or(response.field("/ts")), ..Receipt::of(format!("{channel}/{stamp}")) })
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        ensure_ok(&self.call("auth.test", &json!({}), http).await?).map(|()| Checked::Credential)
+        let identity = self.call("auth.test", &json!({}), http).await?;
+        ensure_ok(&identity)?;
+        if self.listens() {
+            self.check_listening(&identity, http).await?;
+        }
+        Ok(Checked::Credential)
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
         Some(self)
+    }
+
+    fn as_listen(&self) -> Option<&dyn Listen> {
+        if self.listens() { Some(self) } else { None }
     }
 }
 
@@ -146,7 +254,7 @@ impl Withdraw for SlackBot {
         http: &Http,
     ) -> Result<(), Failure> {
         let (channel, stamp) = sent.message.split_once('/').unwrap_or_default();
-        let shown = message(alert, None, Some(outcome));
+        let shown = message(&reactions::with_request(alert, self.offer(alert)), None, Some(outcome));
         let edit = json!({
             "channel": channel, "ts": stamp, "text": shown["text"], "blocks": shown["blocks"], "parse": "none",
         });

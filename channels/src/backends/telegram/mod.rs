@@ -1,4 +1,7 @@
-//! A Telegram bot, with buttons that only one person may press.
+//! A Telegram bot, with buttons and replies that count from only one person.
+
+mod answers;
+mod update;
 
 use std::time::Duration;
 
@@ -7,14 +10,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::http::{Response, TIMEOUT, exchange};
+use crate::http::{Response, TIMEOUT, exchange, exchange_listing};
 use crate::registry::Backend;
 use crate::render::{disarm_mentions, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
-use crate::text::{Limit, cut, escape_markup, join, one_line};
+use crate::text::{Limit, cut, escape_markup, join};
 use crate::{
-    Alert, Answer, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Poll, Receipt, Secret, Severity,
-    Spec, Withdraw,
+    Alert, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Receipt, Secret, Severity, Spec, Withdraw,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -27,8 +29,6 @@ pub(super) static SPEC: Spec = Spec {
     )
 };
 
-/// The poll's end is the only sign of life, so this also bounds how long a dead connection goes unnoticed.
-const POLL_SECONDS: u64 = 25;
 const REMOVE_WEBHOOK: &str = "Remove it with deleteWebhook, or make another bot";
 /// A part of Telegram's description, which has no codes, with the cause and the cure.
 const REFUSALS: &[(&str, &str, &str)] = &[
@@ -55,7 +55,10 @@ struct Telegram {
     /// Whether alerts carry buttons that answer the request. Each computer needs a bot of its own.
     #[serde(default)]
     answer: bool,
-    /// The ID of the one person who may press the buttons. A group needs it; in a private chat it is `chat_id`.
+    /// Whether your reply to an alert goes to its session, where it can run code.
+    #[serde(default)]
+    reply: bool,
+    /// The ID of the one person who may answer and reply. A group needs it; in a private chat it is `chat_id`.
     user_id: Option<Id>,
     /// The server's address. Left out, it is https://api.telegram.org.
     #[serde(default = "bot_api")]
@@ -81,34 +84,43 @@ impl Backend for Telegram {
                 return Err(Invalid::new(key, "must be a positive number"));
             }
         }
-        if self.answer && self.person().is_none() {
+        if self.listens() && self.person().is_none() {
             return Err(Invalid::new(
                 "user_id",
-                "is missing: in a group, `answer` needs to know who may press",
+                "is missing: in a group, `answer` and `reply` need to know who may answer",
             ));
+        }
+        if self.reply && self.chat_id.as_str().starts_with('@') {
+            return Err(Invalid::new("chat_id", "must be the chat's number for `reply`, not its @name"));
         }
         Ok(self)
     }
 }
 
 impl Telegram {
+    fn listens(&self) -> bool {
+        self.answer || self.reply
+    }
+
     /// Who may answer.
     fn person(&self) -> Option<u64> {
         positive(self.user_id.as_ref().unwrap_or(&self.chat_id))
     }
 
     fn offer<'a>(&self, alert: &'a Alert) -> Option<&'a Offer> {
-        alert.offer.as_ref().filter(|offer| self.answer && offer.can_be_shown())
+        alert.offer.as_ref().filter(|offer| self.listens() && offer.can_be_shown())
     }
 
-    fn chat(&self) -> Value {
+    fn chat_value(&self) -> Value {
         self.chat_id.as_str().parse::<i64>().map_or_else(|_| self.chat_id.as_str().into(), Value::from)
     }
 
     async fn call(&self, method: &str, arguments: &Value, http: &Http) -> Result<Response, Failure> {
         let url = self.server.join(&[&format!("bot{}", self.token.expose()), method]);
         let poll = Duration::from_secs(arguments["timeout"].as_u64().unwrap_or(0));
-        let response = exchange(http.post(url)?.timeout(TIMEOUT + poll).json(arguments)).await?;
+        let request = http.post(url)?.timeout(TIMEOUT + poll).json(arguments);
+        let response =
+            if method == "getUpdates" { exchange_listing(request).await? } else { exchange(request).await? };
         Ok(response.with_delay_at("/parameters/retry_after", 1.0))
     }
 
@@ -122,13 +134,13 @@ impl Telegram {
         });
         let title = format!("{} <b>{}</b>{}", style.emoji, prose(&texts.title), ping.unwrap_or_default());
         // The limit of 4,096 counts what is shown, so a request's escapes cost nothing.
-        let (code, body) = match self.offer(alert) {
+        let (code, body) = match self.offer(alert).filter(|offer| !offer.request.is_empty()) {
             Some(offer) => (escape_markup(&offer.request), String::new()),
             None => texts.share(Limit::Chars(3100), 600, escape_markup, prose),
         };
         let [code, footer] = [wrap("<pre>", &code, "</pre>"), wrap("<i>", &prose(&texts.footer), "</i>")];
         json!({
-            "chat_id": self.chat(),
+            "chat_id": self.chat_value(),
             "text": join([title.as_str(), &code, &body, &footer], "\n"),
             "parse_mode": "HTML",
             "link_preview_options": { "is_disabled": true },
@@ -136,18 +148,9 @@ impl Telegram {
     }
 }
 
-fn sender(user_id: u64) -> String {
-    format!("Telegram user {user_id}")
-}
-
-fn answer_in(update: &Value) -> Option<Answer> {
-    let press = &update["callback_query"];
-    Some(Answer {
-        id: update["update_id"].to_string(),
-        token: press["data"].as_str()?.into(),
-        from: Some(sender(press["from"]["id"].as_u64()?)),
-        reply_to: press["id"].as_str()?.into(),
-    })
+/// A `Receipt::message`. Each chat counts its messages from 1, so the number alone would not be unique.
+fn message_name(chat: &Value, message_id: &Value) -> String {
+    format!("{chat}/{message_id}")
 }
 
 fn says(response: &Response, words: &str) -> bool {
@@ -193,7 +196,7 @@ impl Channel for Telegram {
         if let Some(thread) = self.thread_id.as_ref().and_then(positive) {
             message["message_thread_id"] = thread.into();
         }
-        if let Some(offer) = self.offer(alert) {
+        if let Some(offer) = self.offer(alert).filter(|offer| !offer.choices.is_empty()) {
             let buttons = offer
                 .choices
                 .iter()
@@ -208,12 +211,13 @@ impl Channel for Telegram {
             return Ok(Receipt::default());
         }
         let sent = result_of(&response)?;
-        Ok(Receipt::of(sent["message_id"].to_string()))
+        let chat = sent["chat"]["id"].as_i64().map_or_else(|| self.chat_value(), Value::from);
+        Ok(Receipt::of(message_name(&chat, &sent["message_id"])))
     }
 
     async fn check(&self, http: &Http) -> Result<Checked, Failure> {
-        result_of(&self.call("getChat", &json!({ "chat_id": self.chat() }), http).await?)?;
-        if self.answer {
+        result_of(&self.call("getChat", &json!({ "chat_id": self.chat_value() }), http).await?)?;
+        if self.listens() {
             let webhook = result_of(&self.call("getWebhookInfo", &json!({}), http).await?)?;
             if webhook["url"].as_str().is_some_and(|url| !url.is_empty()) {
                 return Err(Failure::rejected(
@@ -230,7 +234,7 @@ impl Channel for Telegram {
     }
 
     fn as_listen(&self) -> Option<&dyn Listen> {
-        if self.answer { Some(self) } else { None }
+        if self.listens() { Some(self) } else { None }
     }
 }
 
@@ -244,55 +248,12 @@ impl Withdraw for Telegram {
         http: &Http,
     ) -> Result<(), Failure> {
         let mut edit = self.message(alert, Some(outcome));
-        edit["message_id"] = sent.message.parse::<i64>().ok().into();
+        // A receipt that version 0.1.0 stored has only the number.
+        let number = sent.message.rsplit('/').next().unwrap_or_default();
+        edit["message_id"] = number.parse::<i64>().ok().into();
         edit["reply_markup"] = json!({ "inline_keyboard": [] });
         match self.call("editMessageText", &edit, http).await? {
             response if says(&response, "not modified") || says(&response, "to edit not found") => Ok(()),
-            response => result_of(&response).map(drop),
-        }
-    }
-}
-
-#[async_trait]
-impl Listen for Telegram {
-    fn stream_name(&self) -> String {
-        self.server.join(&[self.token.expose()]).into()
-    }
-
-    fn answerer(&self) -> Option<String> {
-        self.person().map(sender)
-    }
-
-    async fn listen(&self, cursor: &str, _since: u64, http: &Http) -> Result<Poll, Failure> {
-        // Each update repeats its whole message, so several could pass the limit on an answer's size.
-        let arguments = json!({
-            "offset": cursor.parse::<i64>().unwrap_or(0), "limit": 1, "timeout": POLL_SECONDS,
-            // Telegram stores this list for the bot. An empty one restores the default, which has presses.
-            "allowed_updates": [],
-        });
-        let updates = result_of(&self.call("getUpdates", &arguments, http).await?)?;
-        let mut poll = Poll { answers: Vec::new(), cursor: cursor.into() };
-        for update in updates.as_array().into_iter().flatten() {
-            if let Some(id) = update["update_id"].as_i64() {
-                poll.cursor = id.saturating_add(1).to_string();
-            }
-            poll.answers.extend(answer_in(update));
-        }
-        Ok(poll)
-    }
-
-    async fn acknowledge(
-        &self,
-        answer: &Answer,
-        taken: bool,
-        text: &str,
-        http: &Http,
-    ) -> Result<(), Failure> {
-        let text = cut(&one_line(text), Limit::Chars(200));
-        let notice = json!({ "callback_query_id": answer.reply_to, "text": text, "show_alert": !taken });
-        match self.call("answerCallbackQuery", &notice, http).await? {
-            // A press that waited unread can no longer be replied to.
-            response if says(&response, "query is too old") => Ok(()),
             response => result_of(&response).map(drop),
         }
     }

@@ -3,6 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Passage;
+use crate::text::join;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Urgency {
@@ -72,14 +75,36 @@ pub struct Origin {
     /// What tells the session from its neighbours: its name, tmux window or short id.
     pub session: String,
     pub session_id: String,
+    /// The user gave the session its name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_named: bool,
+    /// The first words of the prompt. Only this computer shows them, unless a template asks.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub task: String,
+    /// The account that runs the session, for templates.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user: String,
 }
 
 impl Origin {
-    /// `shop (main)`
+    /// `shop (main)`, or `checkout · shop (main)` if the user has named the session. No word stands twice.
     pub fn place(&self) -> String {
-        match self.branch.as_str() {
-            "" => self.project.clone(),
-            branch => format!("{} ({branch})", self.project),
+        let name = if self.is_named && self.session != self.project { self.session.as_str() } else { "" };
+        let mut project = self.project.clone();
+        if ![name, "", &self.project].contains(&self.branch.as_str()) {
+            project.push_str(&format!(" ({})", self.branch));
+        }
+        join([name, &project], " · ")
+    }
+
+    /// What tells the session from its neighbours, less what `place` has said: `session 3c` for `shop-3c`.
+    pub fn label(&self) -> String {
+        if self.is_named || self.session == self.project || self.session == self.branch {
+            return String::new();
+        }
+        match self.session.strip_prefix(&format!("{}-", self.project)) {
+            Some(rest) => format!("session {rest}"),
+            None => self.session.clone(),
         }
     }
 }
@@ -104,7 +129,7 @@ impl Choice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     /// The request as the person must see it before they answer. It stands in for the alert's
-    /// `code` and `body`, and a channel shows all of it. If it is empty, the alert is shown as usual.
+    /// passages, and a channel shows all of it. If it is empty, the alert is shown as usual.
     pub request: String,
     pub choices: Vec<Choice>,
 }
@@ -134,6 +159,18 @@ pub struct Alert {
     pub code: String,
     /// Prose. May be empty.
     pub body: String,
+    /// What a person is shown. With none, that is `code` and `body`, which programs get in any case.
+    pub passages: Vec<Passage>,
+    /// `content = "full"`: a channel without markup shows all of `passages`, and not three lines of them.
+    pub is_whole: bool,
+    /// The turn ended in a question.
+    pub asks: bool,
+    /// Its index among the messages of one alert.
+    pub part: usize,
+    /// An earlier message of the same alert has rung already.
+    pub is_silent_part: bool,
+    /// A written reply to it can reach its session.
+    pub takes_reply: bool,
     /// Short facts for the footer, such as how long the turn took.
     pub notes: Vec<String>,
     pub origin: Origin,
@@ -164,25 +201,71 @@ impl Alert {
 
     /// `code` and `body` as one text, for services without markup.
     pub fn text(&self) -> String {
-        crate::text::join([self.code.as_str(), &self.body], "\n")
+        join([self.code.as_str(), &self.body], "\n")
     }
 
-    /// `took 2m · shop-3c · laptop`. The title has the project and branch, unless a route replaced it.
+    /// `took 2m · session 3c · laptop`. The title has the project and branch, unless a route replaced it.
     pub fn footer(&self) -> String {
         let mut place = self.origin.place();
         if self.title.contains(&place) {
             place.clear();
         }
-        let origin = [place.as_str(), &self.origin.session, &self.origin.host];
-        crate::text::join(self.notes.iter().map(String::as_str).chain(origin), " · ")
+        let label = self.origin.label();
+        let host = if self.origin.host == self.origin.project { "" } else { &self.origin.host };
+        join(self.notes.iter().map(String::as_str).chain([self.reply_hint(), &place, &label, host]), " · ")
+    }
+
+    fn reply_hint(&self) -> &'static str {
+        match self.kind {
+            _ if !self.takes_reply => "",
+            Kind::Permission => "reply to deny with a reason",
+            Kind::Plan => "reply to comment",
+            Kind::Question => "reply in your own words",
+            _ => "reply to go on",
+        }
+    }
+
+    pub fn has_buttons(&self) -> bool {
+        self.offer.as_ref().is_some_and(|offer| !offer.choices.is_empty())
+    }
+
+    pub fn can_be_answered(&self) -> bool {
+        self.takes_reply || self.has_buttons()
+    }
+
+    /// The same with no buttons and no word of replies, for where no answer could be heard.
+    pub fn unanswerable(&self) -> Self {
+        Self { offer: None, takes_reply: false, ..self.clone() }
+    }
+
+    /// What it says on one line of about `most` characters, for a list or a preview.
+    pub fn summary(&self, most: usize) -> String {
+        crate::passage::brief(&self.shown(), most).replace('\n', " · ")
+    }
+
+    /// What its offer puts in place of its passages, if anything.
+    pub(crate) fn request(&self) -> Option<&str> {
+        let offer = self.offer.as_ref().filter(|offer| !offer.request.is_empty() && offer.can_be_shown())?;
+        Some(&offer.request)
+    }
+
+    /// The passages that a person is shown.
+    pub fn shown(&self) -> Vec<Passage> {
+        if let Some(request) = self.request() {
+            return vec![Passage::Code(request.into())];
+        }
+        if self.passages.is_empty() {
+            return Passage::from_code_and_body(&self.code, &self.body);
+        }
+        self.passages.clone()
     }
 
     pub fn is_silent(&self) -> bool {
-        self.quiet || self.urgency == Urgency::Low
+        self.quiet || self.urgency == Urgency::Low || self.is_silent_part
     }
 
     /// Whether a channel's deliberate `mention` applies.
     pub fn calls_for_mention(&self) -> bool {
-        self.urgency >= Urgency::High && !self.quiet
+        self.urgency >= Urgency::High && !self.is_silent()
     }
 }

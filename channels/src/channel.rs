@@ -88,6 +88,12 @@ pub trait Channel: Send + Sync {
 /// Takes back an alert that no longer needs its reader.
 #[async_trait]
 pub trait Withdraw: Sync {
+    /// Whether a withdrawn alert is gone from view, and that counts against no quota. Calm alerts are then
+    /// withdrawn too.
+    fn clears_for_free(&self) -> bool {
+        false
+    }
+
     /// Clears a sent alert, or edits it to say `outcome`, such as "Answered". A message that is already
     /// gone counts as withdrawn.
     async fn withdraw(

@@ -74,6 +74,10 @@ pub struct Scrubbed<'a, T: ?Sized> {
 }
 
 impl Scrubbed<'_, dyn Withdraw + '_> {
+    pub fn clears_for_free(&self) -> bool {
+        self.inner.clears_for_free()
+    }
+
     pub async fn withdraw(
         &self,
         alert: &Alert,

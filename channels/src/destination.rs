@@ -30,8 +30,15 @@ impl Destination {
         Ok(Connection::new(spec, (spec.build)(&self.settings)?))
     }
 
-    /// Whether its alerts can be withdrawn. This only reads the settings.
-    pub fn withdraws(&self) -> bool {
-        self.open().is_ok_and(|connection| connection.withdrawer().is_some())
+    pub fn is_polled(&self) -> bool {
+        self.open().is_ok_and(|connection| {
+            connection.listener().is_some_and(|listener| listener.abilities().is_polled)
+        })
+    }
+
+    /// Whether an alert is withdrawn once it is answered. One that only informs is, if that costs nothing.
+    pub fn withdraws(&self, only_informs: bool) -> bool {
+        let Ok(connection) = self.open() else { return false };
+        connection.withdrawer().is_some_and(|channel| !only_informs || channel.clears_for_free())
     }
 }

@@ -1,6 +1,5 @@
 //! Reactions as buttons, for the chats in which a bot with no public address can have no real ones.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use reqwest::RequestBuilder;
@@ -8,7 +7,7 @@ use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 use crate::http::{Response, exchange};
-use crate::{Alert, Failure, Offer, Severity, Sign};
+use crate::{Failure, Offer, Severity, Sign};
 
 /// Makes the sign before it an emoji. Clients differ in whether they send it.
 const VARIATION_SELECTOR: char = '\u{FE0F}';
@@ -67,16 +66,6 @@ pub(crate) fn legend(offer: &Offer) -> Option<String> {
         }
     }
     (!lines.is_empty()).then(|| format!("React with:\n{}", lines.join("\n")))
-}
-
-/// The alert with the offer's request, if it has one, in place of its code and body.
-pub(crate) fn with_request<'a>(alert: &'a Alert, offer: Option<&Offer>) -> Cow<'a, Alert> {
-    match offer {
-        Some(offer) if !offer.request.is_empty() => {
-            Cow::Owned(Alert { code: offer.request.clone(), body: String::new(), ..alert.clone() })
-        }
-        _ => Cow::Borrowed(alert),
-    }
 }
 
 /// Puts the bot's own reactions under its messages on one service, one request at a time.

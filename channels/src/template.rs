@@ -28,6 +28,8 @@ pub enum Field {
     Host,
     Session,
     SessionId,
+    Task,
+    User,
 }
 
 const FIELDS: &[(&str, Field)] = &[
@@ -50,6 +52,8 @@ const FIELDS: &[(&str, Field)] = &[
     ("host", Field::Host),
     ("session", Field::Session),
     ("session_id", Field::SessionId),
+    ("task", Field::Task),
+    ("user", Field::User),
 ];
 
 impl Field {
@@ -85,6 +89,8 @@ impl Field {
             Self::Host => alert.origin.host.clone(),
             Self::Session => alert.origin.session.clone(),
             Self::SessionId => alert.origin.session_id.clone(),
+            Self::Task => alert.origin.task.clone(),
+            Self::User => alert.origin.user.clone(),
         }
     }
 }

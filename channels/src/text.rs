@@ -4,7 +4,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 /// What stands in place of a secret.
 pub const MASK: &str = "[masked]";
-const CUT_MARK: &str = "…";
+pub const CUT_MARK: &str = "…";
 
 /// A service's limit on one text.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ pub enum Limit {
 }
 
 impl Limit {
-    fn most(self) -> usize {
+    pub(crate) fn most(self) -> usize {
         match self {
             Self::Bytes(most) | Self::Chars(most) => most,
         }
@@ -62,6 +62,16 @@ pub fn fit(text: &str, limit: Limit, escape: impl Fn(&str) -> String) -> String 
         if fits(&marked(ends[middle])) { fitting = middle } else { too_long = middle }
     }
     marked(ends[fitting])
+}
+
+/// How much of a `Spec::body_room` the text takes.
+pub fn room_for(text: &str) -> usize {
+    let room = |byte: u8| match byte {
+        b'&' | b'<' | b'>' => 5,
+        byte if byte.is_ascii_punctuation() => 2,
+        _ => 1,
+    };
+    text.bytes().map(room).sum()
 }
 
 /// Escapes `&`, `<` and `>`, as Slack, Telegram and desktop daemons all want.

@@ -1,10 +1,11 @@
-//! One `[channels.NAME]` table: its two switches, and the destination that the rest of it defines.
+//! One `[channels.NAME]` table: its switches, and the destination that the rest of it defines.
 
 use hookhail_channels::Invalid;
+use serde::Deserialize;
 
 use crate::document::Table;
 use crate::variables::Variables;
-use crate::{Config, Defined, Location, Problem, Scope, definition};
+use crate::{Config, Content, Defined, Location, Problem, Scope, definition};
 
 pub(crate) struct ChannelTable {
     pub name: String,
@@ -13,10 +14,11 @@ pub(crate) struct ChannelTable {
     pub location: Location,
     /// `None` if the table has only switches, or is turned off.
     pub definition: Option<Result<Defined, Problem>>,
-    /// It has no keys but `enabled` and `shared`, which may be misspelt.
+    /// It has no keys but its switches, which may be misspelt.
     pub is_switch: bool,
     pub disables: bool,
     pub shared: Option<bool>,
+    pub content: Option<Content>,
 }
 
 impl ChannelTable {
@@ -40,6 +42,7 @@ impl ChannelTable {
                     is_switch: false,
                     disables: false,
                     shared: None,
+                    content: None,
                 };
             }
         };
@@ -54,6 +57,7 @@ impl ChannelTable {
         };
         let disables = switch("enabled", false) == Some(false);
         let shared = switch("shared", true);
+        let content = read_content(name, table, config.layers[layer].scope, problems);
         let mut definition = None;
         if !disables && !table.is_switch() {
             let defined = definition::from_table(name, table, variables, config, problems);
@@ -68,11 +72,29 @@ impl ChannelTable {
             is_switch: table.may_be_switch(),
             disables,
             shared,
+            content,
         }
     }
 
     pub fn defined(&self) -> Option<&Defined> {
         self.definition.as_ref()?.as_ref().ok()
+    }
+}
+
+/// A value that cannot be read may have been meant as "none".
+fn read_content(name: &str, table: &Table, scope: Scope, problems: &mut Vec<Problem>) -> Option<Content> {
+    match Content::deserialize(table.settings.get("content")?) {
+        Ok(Content::Full) if scope != Scope::User => {
+            let action = format!("set `content = \"full\"` on channel `{name}`");
+            problems.push(only_for_user(table.locate("content"), &action));
+            None
+        }
+        Ok(content) => Some(content),
+        Err(_) => {
+            let invalid = Invalid::new("content", "must be \"full\", \"summary\" or \"none\"");
+            problems.push(table.problem(&format!("channel `{name}`: "), &invalid));
+            Some(Content::None)
+        }
     }
 }
 
@@ -82,7 +104,7 @@ fn within_rights(defined: Defined, scope: Scope) -> Result<Defined, Problem> {
         let action = format!("define `{name}`, a channel of type {}", connection.spec.kind);
         Err(only_for_user(location.clone(), &action))
     } else if scope != Scope::User && connection.listener().is_some() {
-        Err(only_for_user(location.clone(), &format!("set `answer` on channel `{name}`")))
+        Err(only_for_user(location.clone(), &format!("set `answer` or `reply` on channel `{name}`")))
     } else {
         Ok(defined)
     }

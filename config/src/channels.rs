@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hookhail_channels::{REGISTRY, Reach};
 
 use crate::problem::suggest;
-use crate::{Config, Consent, Defined, Location, Masker, Problem, TrustItem};
+use crate::{Config, Consent, Content, Defined, Location, Masker, Problem, TrustItem};
 
 pub enum State {
     Ready(Rc<Defined>),
@@ -42,6 +42,8 @@ pub struct Slot {
     pub(crate) follows_project: bool,
     /// The project's config would keep alerts off it, and the user has not yet said Yes or No.
     pub hides_content: bool,
+    /// The strictest `content` that a table for it sets.
+    pub(crate) content: Option<Content>,
 }
 
 impl Slot {
@@ -55,6 +57,7 @@ impl Slot {
             has_namesake: false,
             follows_project: false,
             hides_content: false,
+            content: None,
         }
     }
 
@@ -103,6 +106,15 @@ pub struct Channels<'a> {
 impl Channels<'_> {
     pub fn slot(&self, name: &str) -> Option<&Slot> {
         self.slots.iter().find(|slot| slot.name.eq_ignore_ascii_case(name))
+    }
+
+    /// How much this channel's alerts say. The strictest setting wins.
+    pub fn content_of(&self, slot: &Slot) -> Content {
+        if slot.hides_content {
+            return Content::None;
+        }
+        let own = slot.content.unwrap_or_default();
+        self.config.content().map_or(own, |above| own.max(above.value))
     }
 
     /// What waits for a Yes or a No.

@@ -4,7 +4,7 @@ use hookhail_channels::text::{hide, one_line};
 use hookhail_channels::{Connection, Destination, Invalid, Sound};
 use serde_json::{Map, Value};
 
-use crate::document::Table;
+use crate::document::{SWITCHES, Table};
 use crate::mask::is_secret_name;
 use crate::variables::{Filling, Variables};
 use crate::{Config, Location, Problem, Variable, fingerprint, well_known};
@@ -122,7 +122,7 @@ impl Draft {
     }
 }
 
-/// A mistake that costs only the buttons goes to `problems`, and the channel works without them.
+/// A mistake that costs only buttons and replies goes to `problems`, and the channel works without them.
 pub(crate) fn from_table(
     name: &str,
     table: &Table,
@@ -140,7 +140,7 @@ pub(crate) fn from_table(
     };
     let mut draft = Draft::new(name, &kind, table.location.clone());
     for (key, value) in &table.settings {
-        if matches!(key.as_str(), "type" | "enabled" | "shared") {
+        if key == "type" || SWITCHES.contains(&key.as_str()) {
             continue;
         }
         let mut value = value.clone();
@@ -157,8 +157,12 @@ pub(crate) fn from_table(
         Err(problem) => problem,
     };
     draft.settings.shift_remove("answer");
+    draft.settings.shift_remove("reply");
     let without_buttons = draft.open(Some(table))?;
-    problems.push(Problem { cure: "Until it is corrected, alerts have no buttons".into(), ..problem });
+    problems.push(Problem {
+        cure: "Until it is corrected, alerts have no buttons and take no replies".into(),
+        ..problem
+    });
     Ok(without_buttons)
 }
 

@@ -12,6 +12,8 @@ use crate::{Location, Problem};
 
 /// Keys whose value is one of a few fixed words, in which letter case means nothing.
 const KEYWORD_KEYS: &[&str] = &["type", "content", "urgency", "sessions", "preset", "sequence"];
+/// The keys of a channel's table that are no part of its destination.
+pub(crate) const SWITCHES: [&str; 3] = ["enabled", "shared", "content"];
 
 pub(crate) struct Document<'a> {
     path: &'a Path,
@@ -37,7 +39,7 @@ impl Table {
 
     /// For a channel's table: whether it only switches a channel that is defined elsewhere.
     pub fn is_switch(&self) -> bool {
-        !self.settings.is_empty() && self.settings.keys().all(|key| key == "enabled" || key == "shared")
+        !self.settings.is_empty() && self.settings.keys().all(|key| SWITCHES.contains(&key.as_str()))
     }
 
     /// The same, or so it seems but for a misspelt key.

@@ -94,6 +94,14 @@ impl Layer {
                     }
                 }
                 _ => match read_settings(&json!({ &key: setting(&key, value.get_ref()) })) {
+                    Ok(Settings { content: Some(Content::Full), .. }) => {
+                        let cure = "Move it under the [channels.NAME] that should get whole replies";
+                        self.problems.push(Problem::new(
+                            location,
+                            "`content` can be \"full\" only on a channel",
+                            cure,
+                        ));
+                    }
                     Ok(value) => self.settings.push(Sourced { value, location }),
                     Err(invalid) => {
                         let tables = document.tables(&key, value).into_iter().flatten().collect();

@@ -10,13 +10,16 @@ pub enum AlertWord {
     Plan,
     Input,
     Failed,
+    /// As an entry of `on`, it also takes the next.
     Done,
+    /// A turn that ends in a question.
+    Asks,
     Waiting,
     Subagent,
 }
 
 impl AlertWord {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Permission,
         Self::Danger,
         Self::Question,
@@ -24,6 +27,7 @@ impl AlertWord {
         Self::Input,
         Self::Failed,
         Self::Done,
+        Self::Asks,
         Self::Waiting,
         Self::Subagent,
     ];
@@ -37,6 +41,7 @@ impl AlertWord {
             Self::Input => "input",
             Self::Failed => "failed",
             Self::Done => "done",
+            Self::Asks => "asks",
             Self::Waiting => "waiting",
             Self::Subagent => "subagent",
         }
@@ -45,6 +50,7 @@ impl AlertWord {
     pub(crate) fn includes(self, other: Self) -> bool {
         self == other
             || (self == Self::Permission && matches!(other, Self::Danger | Self::Question | Self::Plan))
+            || (self == Self::Done && other == Self::Asks)
     }
 }
 
@@ -67,7 +73,7 @@ impl Occurrence {
             }
             AlertWord::Input => &[("Elicitation", ""), ("Notification", "elicitation_dialog")],
             AlertWord::Failed => &[("StopFailure", "")],
-            AlertWord::Done => &[("Stop", "")],
+            AlertWord::Done | AlertWord::Asks => &[("Stop", "")],
             AlertWord::Waiting => &[("Notification", "idle_prompt")],
             AlertWord::Subagent => &[("SubagentStop", "")],
         };
@@ -85,7 +91,7 @@ impl Occurrence {
 
     /// Whether the session cannot go on until a person acts.
     pub(crate) fn blocks_session(&self) -> bool {
-        use AlertWord::{Done, Subagent, Waiting};
-        self.by_default && self.word.is_some_and(|word| !matches!(word, Done | Waiting | Subagent))
+        use AlertWord::{Asks, Done, Subagent, Waiting};
+        self.by_default && self.word.is_some_and(|word| !matches!(word, Done | Asks | Waiting | Subagent))
     }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use hookhail_channels::{REGISTRY, Reach};
 
 use crate::{
-    AlertWord, Channels, Defined, Occurrence, Owner, Preferences, Route, Scope, Sessions, Skip, Slot, State,
-    nearest,
+    AlertWord, Channels, Content, Defined, Occurrence, Owner, Preferences, Route, Scope, Sessions, Skip,
+    Slot, State, nearest,
 };
 
 /// What routes may ask of an event besides its name.
@@ -37,7 +37,7 @@ pub struct Pick<'a> {
     /// `None` where the channel gets the alert by default.
     pub route: Option<Route>,
     pub preferences: Preferences,
-    pub hides_content: bool,
+    pub content: Content,
 }
 
 /// The route that a channel follows, if any, or why the alert does not go there.
@@ -84,8 +84,7 @@ impl Channels<'_> {
         } else {
             self.config.own_preferences()
         };
-        let hides_content = slot.hides_content || self.config.hides_content();
-        Ok(Pick { channel, route: None, preferences, hides_content })
+        Ok(Pick { channel, route: None, preferences, content: self.content_of(slot) })
     }
 
     /// The remote channels that would hear of a blocked session if they were not shared. Empty if another
@@ -119,7 +118,11 @@ impl Channels<'_> {
         closed
     }
 
-    fn decide(&self, slot: &Slot, occurrence: &Occurrence, circumstances: Circumstances) -> Decision {
+    fn decide(&self, slot: &Slot, occurrence: &Occurrence, mut circumstances: Circumstances) -> Decision {
+        // However short the turn, the session now waits for an answer.
+        if occurrence.word == Some(AlertWord::Asks) && !slot.is_shared() {
+            circumstances.turn_length = None;
+        }
         let done = Occurrence::of(AlertWord::Done);
         let occurrence = if self.follows_done(slot, occurrence, circumstances) { &done } else { occurrence };
         // The first route with no `to`, which gives wording and timing to whichever channels get the alert.

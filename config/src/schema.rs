@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
-use crate::settings::Settings;
+use crate::settings::{Content, Settings};
 
 pub fn schema() -> Value {
     // Draft 7 is what TOML editors support best.
@@ -25,7 +25,7 @@ impl JsonSchema for ChannelTables {
         let switch = json!({
             "description": "Switches a channel that is defined elsewhere.",
             "type": "object",
-            "properties": { "enabled": { "type": "boolean" }, "shared": { "type": "boolean" } },
+            "properties": { "enabled": { "type": "boolean" }, "shared": { "type": "boolean" }, "content": generator.subschema_for::<Content>() },
             "additionalProperties": false,
         });
         let tables: Vec<Value> = REGISTRY.iter().map(|spec| table(spec, generator)).chain([switch]).collect();
@@ -42,5 +42,6 @@ fn table(spec: &Spec, generator: &mut SchemaGenerator) -> Value {
         json!({ "type": "boolean", "description": "false turns the channel off." });
     table["properties"]["shared"] =
         json!({ "type": "boolean", "description": "Whether others read it. Left out, its type decides." });
+    table["properties"]["content"] = generator.subschema_for::<Content>().to_value();
     table
 }

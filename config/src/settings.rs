@@ -42,10 +42,14 @@ pub(crate) struct Settings {
     _guards: Option<IgnoredAny>,
 }
 
+/// A later one is stricter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(description = "")]
 pub enum Content {
-    /// The command, the question or the start of the reply.
+    /// The whole reply, plan or diff, in five messages at most. Only for a channel in your own config.
+    Full,
+    /// The command, the question, or the first and last words of the reply.
     #[default]
     Summary,
     /// Only what happened, in which project and on which host.

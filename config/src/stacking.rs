@@ -12,8 +12,8 @@ use crate::dotenv::DotEnv;
 use crate::problem::quote;
 use crate::variables::{Source, Variables};
 use crate::{
-    Approvals, Channels, Config, Consent, Defined, Environment, Masker, Owner, Problem, Scope, Slot, State,
-    Subject, TrustItem, fingerprint, nearest, well_known,
+    Approvals, Channels, Config, Consent, Content, Defined, Environment, Masker, Owner, Problem, Scope, Slot,
+    State, Subject, TrustItem, fingerprint, nearest, well_known,
 };
 
 /// The place of the user's config in `Config::layers`.
@@ -182,6 +182,7 @@ impl<'a> Stack<'a, '_> {
             }
             None => self.check_switched_name(&table),
         }
+        self.limit_content(&table.name, table.content, Owner::User);
         Switch { name: table.name, location: table.location, disables: table.disables, shared: table.shared }
             .apply_in(&mut self.channels.slots, Owner::User);
     }
@@ -214,6 +215,7 @@ impl<'a> Stack<'a, '_> {
             }
             None => {}
         }
+        self.limit_content(name, table.content, Owner::Project);
         if table.disables {
             // What is turned off needs no approval any more.
             self.channels.trust_items.retain(|item| item.name != name || item.consent == Consent::Approved);
@@ -229,6 +231,19 @@ impl<'a> Stack<'a, '_> {
             Some(slot) if slot.has_namesake => {}
             Some(slot) if slot.ready().is_some() || !switch.disables => self.switches.push(switch),
             _ => switch.apply_in(&mut self.channels.slots, Owner::Project),
+        }
+    }
+
+    /// The slot is made if need be, as a well-known name may fill it later.
+    fn limit_content(&mut self, name: &str, content: Option<Content>, owner: Owner) {
+        if content.is_none() {
+            return;
+        }
+        let is_new = self.channels.slot(name).is_none();
+        let slot = self.slot(name, owner);
+        slot.content = slot.content.max(content);
+        if is_new {
+            slot.state = State::Placeholder;
         }
     }
 
@@ -302,9 +317,10 @@ impl<'a> Stack<'a, '_> {
         // Only now, or a cloned file could hide a command by calling it a secret.
         self.channels.masker.add(defined.connection.secrets().into_iter().map(String::from));
         let slot = self.slot(&defined.name, owner);
-        // `shared` was said of the destination that is now replaced.
+        // `shared` and `content = "full"` were said of the destination that is now replaced.
         if slot.ready().is_some() || owner == Owner::Project {
             slot.shared = None;
+            slot.content.take_if(|content| *content == Content::Full);
         }
         slot.defined_in.extend(layer);
         slot.owner = owner;

@@ -200,7 +200,7 @@ impl Home {
         for word in AlertWord::ALL.into_iter().filter(|word| *word != AlertWord::Waiting) {
             for verdict in channels.route(&Occurrence::of(word), circumstances(true)) {
                 if SHARED.contains(&verdict.slot.name.as_str())
-                    && verdict.outcome.is_ok_and(|pick| !pick.hides_content)
+                    && verdict.outcome.is_ok_and(|pick| pick.content != hookhail_config::Content::None)
                 {
                     readers.insert((verdict.slot.name.clone(), word.as_str()));
                 }

@@ -6,7 +6,9 @@ use serde::Deserialize;
 
 use crate::notifier::{self, Notifier};
 use crate::registry::Backend;
-use crate::{Alert, Caveat, Channel, Checked, Clicks, Failure, Http, Reach, Receipt, Sound, Spec, Withdraw};
+use crate::{
+    Alert, Caveat, Channel, Checked, Clicks, Failure, Http, Kind, Reach, Receipt, Sound, Spec, Withdraw,
+};
 
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Desktop,
@@ -39,7 +41,10 @@ impl Channel for Desktop {
     }
 
     async fn send(&self, alert: &Alert, _: &Http) -> Result<Receipt, Failure> {
-        self.notifier.show(alert, &self.sound).await.map(Receipt::of)
+        let shown = self.notifier.show(alert, &self.sound).await?;
+        // The session's next finished subagent takes this one's place.
+        let thread = (alert.kind == Kind::Subagent && !shown.is_empty()).then(|| shown.clone());
+        Ok(Receipt { thread, ..Receipt::of(shown) })
     }
 
     async fn check(&self, _: &Http) -> Result<Checked, Failure> {

@@ -78,13 +78,14 @@ impl TryFrom<Id> for Mention {
 }
 
 impl Discord {
-    /// The title goes in `content`, which is what a phone previews, and the rest in an embed.
+    /// The title and the first passage go in `content`, which is what a phone previews, and the rest in an embed.
     pub(super) fn message(alert: &Alert, mention: Option<&Mention>, outcome: Option<&str>) -> Value {
-        let (style, texts) = present(alert, outcome);
+        let (style, mut texts) = present(alert, outcome);
         let mention = mention_for(mention, alert, outcome);
         let title = format!("{} **{}**", style.emoji, markdown::escape_with_mentions(&texts.title));
-        let (code, body) = texts.share(Limit::Chars(4080), 1000, markdown::escape_code, markdown::escape);
-        let description = join([markdown::fence(&code).as_str(), &body], "\n");
+        let title = join([title.as_str(), mention.map_or("", |mention| &mention.text)], " ");
+        let lead = texts.take_lead().map(|lead| markdown::DISARMED.fit(&lead, Limit::Chars(1200)));
+        let description = markdown::MARKDOWN.render(&texts.passages, Limit::Chars(4096), 1000);
 
         let mut embed = json!({ "color": style.colour });
         if !description.is_empty() {
@@ -95,7 +96,7 @@ impl Discord {
         }
         let has_text = embed.get("description").or(embed.get("footer")).is_some();
         json!({
-            "content": join([title.as_str(), mention.map_or("", |mention| &mention.text)], " "),
+            "content": join([title.as_str(), &lead.unwrap_or_default()], "\n"),
             "embeds": if has_text { vec![embed] } else { Vec::new() },
             "allowed_mentions": mention.map_or(json!({ "parse": [] }), |mention| mention.allowed.clone()),
         })

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::http::{Refusal, exchange, probe};
 use crate::registry::Backend;
-use crate::render::{ZERO_WIDTH_SPACE, escape_html, mention_for, present, wrap};
+use crate::render::{Marks, Markup, ZERO_WIDTH_SPACE, escape_html, mention_for, present, wrap};
 use crate::setting::Handle;
-use crate::text::Limit;
+use crate::text::{Limit, join, one_line};
 use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
 
 pub(super) static SPEC: Spec = Spec::of::<GoogleChat>(
@@ -24,6 +24,14 @@ const REFUSALS: &[Refusal] = &[(
     "Copy its whole URL again from the space's Apps & integrations",
 )];
 
+const CARD: Markup = Markup {
+    bold: Some(Marks::new("<b>", "</b>", escape_html)),
+    block: Marks::new("<b>", "</b>", escape_html),
+    line_break: "<br>",
+    paragraph_break: "<br><br>",
+    ..Markup::escaped(escape_html)
+};
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct GoogleChat {
@@ -33,24 +41,28 @@ struct GoogleChat {
     mention: Option<Handle>,
 }
 
-/// A message's `text` has no escapes. Its marks are inert only as code, which a backtick would end.
+/// A message's `text` has no escapes. Its marks and links are inert only as code, which a backtick would end.
 fn literal(title: &str) -> String {
     let title = title.replace('<', &format!("<{ZERO_WIDTH_SPACE}"));
-    if title.contains(['*', '_', '~', '`']) { wrap("`", &title.replace('`', "\u{2CB}"), "`") } else { title }
+    let is_live = title.contains(['*', '_', '~', '`']) || title.contains("://");
+    if is_live { wrap("`", &title.replace('`', "\u{2CB}"), "`") } else { title }
 }
 
 impl GoogleChat {
-    /// The title goes in `text`, for the preview, and the rest in a card, whose HTML can be escaped.
+    /// The title and the first passage go in `text`, for the preview, and the rest in a card, whose HTML can be escaped.
     fn message(&self, alert: &Alert) -> Value {
-        let (style, texts) = present(alert, None);
+        let (style, mut texts) = present(alert, None);
         let ping =
             wrap(" <users/", mention_for(self.mention.as_ref(), alert, None).map_or("", Handle::as_str), ">");
-        let (code, body) = texts.share(Limit::Bytes(12_000), 2000, escape_html, escape_html);
+        let title = format!("{} {}{ping}", style.emoji, literal(&texts.title));
+        let is_one_line = texts.passages.first().is_some_and(|first| !first.text().contains('\n'));
+        let lead = if is_one_line { texts.take_lead() } else { None };
+        let lead = lead.map(|lead| literal(&one_line(&lead.text()))).unwrap_or_default();
+        let body = CARD.render(&texts.passages, Limit::Bytes(12_000), 2000);
         let footer = wrap("<font color=\"#8B8D98\">", &escape_html(&texts.footer), "</font>");
-        let paragraphs =
-            [wrap("<b>", &code, "</b>"), body, footer].into_iter().filter(|text| !text.is_empty());
+        let paragraphs = [body, footer].into_iter().filter(|text| !text.is_empty());
         let widgets = Vec::from_iter(paragraphs.map(|text| json!({ "textParagraph": { "text": text } })));
-        let mut message = json!({ "text": format!("{} {}{ping}", style.emoji, literal(&texts.title)) });
+        let mut message = json!({ "text": join([title.as_str(), &lead], "\n") });
         if !widgets.is_empty() {
             message["cardsV2"] =
                 json!([{ "cardId": "alert", "card": { "sections": [{ "widgets": widgets }] } }]);

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::http::{exchange, probe};
 use crate::registry::Backend;
-use crate::render::markdown::{escape_code, escape_with_mentions, fence};
-use crate::render::{mention_for, present, wrap};
+use crate::render::markdown::{DISARMED, escape_code, escape_with_mentions};
+use crate::render::{Marks, Markup, mention_for, present, wrap};
 use crate::setting::Handle;
 use crate::text::{Limit, join};
 use crate::{Alert, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
@@ -30,6 +30,13 @@ struct Mattermost {
     /// Who to ping on urgent alerts: a username, a group, `here` or `channel`.
     mention: Option<Handle>,
 }
+
+const MARKUP: Markup = Markup {
+    text: prose,
+    bold: Some(Marks { needs_whole_words: true, ..Marks::new("**", "**", prose) }),
+    block: Marks { escape: code, ..DISARMED.block },
+    ..DISARMED
+};
 
 /// The server rewrites `<a|b>` as a link before any Markdown is read, so a backslash cannot protect the bar.
 fn prose(text: &str) -> String {
@@ -56,9 +63,9 @@ impl Mattermost {
         let (style, texts) = present(alert, None);
         let ping = wrap(" @", mention_for(self.mention.as_ref(), alert, None).map_or("", Handle::as_str), "");
         let title = format!("{} **{}**{ping}", style.emoji, prose(&texts.title));
-        let (code, body) = texts.share(Limit::Chars(6000), 2000, code, prose);
+        let body = MARKUP.render(&texts.passages, Limit::Chars(6000), 2000);
         let footer = wrap("*", &prose(&texts.footer), "*");
-        join([title.as_str(), &fence(&code), &body, &footer], "\n\n")
+        join([title.as_str(), &body, &footer], "\n\n")
     }
 }
 

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::http::{exchange, probe};
 use crate::registry::Backend;
-use crate::render::{ZERO_WIDTH_SPACE, mention_for, present};
+use crate::render::{Markup, ZERO_WIDTH_SPACE, mention_for, present};
 use crate::setting::Handle;
-use crate::text::Limit;
+use crate::text::{Limit, join};
 use crate::{Alert, Caveat, Channel, Checked, Failure, Http, Receipt, SecretUrl, Spec};
 
 pub(super) static SPEC: Spec = Spec {
@@ -38,17 +38,18 @@ fn escape(text: &str) -> String {
 impl Teams {
     fn card(&self, alert: &Alert) -> Value {
         let (style, texts) = present(alert, None);
+        let title = format!("{} {}", style.emoji, escape(&texts.title));
+        let mut runs = vec![(title, json!({ "weight": "Bolder", "size": "Medium" }))];
         // At three bytes a character, this keeps the card under the 21 KB that flows have been seen to take.
-        let (code, body) = texts.share(Limit::Chars(5000), 1000, escape, escape);
-        let runs = [
-            (
-                format!("{} {}", style.emoji, escape(&texts.title)),
-                json!({ "weight": "Bolder", "size": "Medium" }),
-            ),
-            (code, json!({ "fontType": "Monospace" })),
-            (body, json!({})),
-            (escape(&texts.footer), json!({ "isSubtle": true, "size": "Small" })),
-        ];
+        let pieces = Markup::escaped(escape).pieces(&texts.passages, Limit::Chars(5000), 1000);
+        for run in pieces.chunk_by(|(a, _), (b, _)| a.is_code() == b.is_code()) {
+            let text = join(run.iter().map(|(_, piece)| piece.as_str()), "\n");
+            runs.push((
+                text,
+                if run[0].0.is_code() { json!({ "fontType": "Monospace" }) } else { json!({}) },
+            ));
+        }
+        runs.push((escape(&texts.footer), json!({ "isSubtle": true, "size": "Small" })));
         let blocks = runs.into_iter().filter(|(text, _)| !text.is_empty()).map(|(text, mut run)| {
             run["type"] = "TextRun".into();
             run["text"] = text.into();

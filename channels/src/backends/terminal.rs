@@ -31,8 +31,8 @@ fn app() -> Option<TerminalApp> {
 
 fn render(alert: &Alert, sequence: Sequence) -> String {
     let texts = Texts::of(alert);
-    let (code, body) = texts.share(Limit::Bytes(550), 150, one_line, one_line);
-    let (title, body) = (&texts.title, join([code.as_str(), &body, &texts.footer], " · "));
+    let text = texts.text(Limit::Bytes(550), 150).replace('\n', " · ");
+    let (title, body) = (&texts.title, join([one_line(&text).as_str(), &texts.footer], " · "));
     let line = join([title.as_str(), &body], ": ");
     let notification = match sequence {
         Sequence::Bell => String::new(),

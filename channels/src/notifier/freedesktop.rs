@@ -12,8 +12,8 @@ use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
 use zbus::Connection;
 
-use super::{CODE_SHARE, Notifier, TEXT_LIMIT, title_and_text};
-use crate::render::{Texts, wrap};
+use super::{Notifier, parts_of, replaced_by, title_and_text};
+use crate::render::wrap;
 use crate::text::{escape_markup, join};
 use crate::{Alert, Caveat, Clicks, Failure, Http, Kind, Receipt, Sound, Urgency, Withdraw, program};
 
@@ -127,15 +127,13 @@ async fn with_timeout<T>(work: impl Future<Output = Result<T, Failure>>) -> Resu
 fn notification(alert: &Alert, has_markup: bool) -> Notification {
     let (title, mut text) = title_and_text(alert);
     if has_markup {
-        let texts = Texts::of(alert);
-        let (code, body) = texts.share(TEXT_LIMIT, CODE_SHARE, str::to_owned, str::to_owned);
-        let [code, body, footer] = [code, body, texts.footer].map(|text| escape_markup(&text));
-        text = join([wrap("<b>", &code, "</b>").as_str(), &body, &wrap("<i>", &footer, "</i>")], "\n");
+        let [_, body, footer] = parts_of(alert).map(|text| escape_markup(&text));
+        text = join([body.as_str(), &wrap("<i>", &footer, "</i>")], "\n");
     }
     let icon = match alert.kind {
         Kind::Failed | Kind::Blocked => "dialog-error",
         _ if alert.urgency == Urgency::Critical => "dialog-warning",
-        kind if kind.is_dialog() => "dialog-question",
+        kind if kind.is_dialog() || alert.asks => "dialog-question",
         _ => "dialog-information",
     };
     // Critical breaks through "do not disturb", which quiet hours must not.
@@ -180,6 +178,11 @@ impl Notifier for Daemon {
 
             let mut notification = notification(alert, can("body-markup"));
             notification.hint(sound.map_or(Hint::SuppressSound(true), |name| Hint::SoundName(name.into())));
+            if let Some(earlier) = replaced_by(alert)
+                && let Some(id) = bus.live_id(earlier).await
+            {
+                notification.id(id);
+            }
             let handle = notification.show_async().await.map_err(no_daemon)?;
             if plays_itself && let Some(name) = sound {
                 play(name);
@@ -219,6 +222,10 @@ impl Notifier for Daemon {
 
 #[async_trait]
 impl Withdraw for Daemon {
+    fn clears_for_free(&self) -> bool {
+        true
+    }
+
     async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, _: &Http) -> Result<(), Failure> {
         let shown = sent.message.as_str();
         let handle = self.find(shown, |sent| sent.handle.clone());

@@ -8,7 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Notifier, title_and_text};
+use super::{Notifier, replaced_by, title_and_text};
 use crate::{Alert, Caveat, Failure, Http, Receipt, Sound, Withdraw, program};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -90,6 +90,10 @@ fn click_command(session_id: &str) -> Option<String> {
 
 #[async_trait]
 impl Withdraw for NotificationCenter {
+    fn clears_for_free(&self) -> bool {
+        true
+    }
+
     async fn withdraw(&self, _: &Alert, sent: &Receipt, _: &str, _: &Http) -> Result<(), Failure> {
         let Some(path) = self.terminal_notifier() else { return Ok(()) };
         run_terminal_notifier(path, &[("-remove", sent.message.clone())], "").await
@@ -105,7 +109,7 @@ impl Notifier for NotificationCenter {
         let Some(path) = self.terminal_notifier() else {
             return through_script_editor(&title, &text, sound).await.map(|()| String::new());
         };
-        let group = format!("hookhail-{}", alert.id);
+        let group = replaced_by(alert).map_or_else(|| format!("hookhail-{}", alert.id), String::from);
         let mut options = vec![("-title", title), ("-group", group.clone())];
         if let Some(name) = sound {
             options.push(("-sound", name.into()));

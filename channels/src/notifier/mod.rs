@@ -13,11 +13,13 @@ mod wsl;
 use async_trait::async_trait;
 
 use crate::render::Texts;
-use crate::text::Limit;
+use crate::text::{Limit, join};
 use crate::{Alert, Caveat, Clicks, Failure, Sound, Withdraw};
 
 pub(crate) const BODY_ROOM: usize = 500;
-const TEXT_LIMIT: Limit = Limit::Chars(1000);
+const TEXT_LIMIT: Limit = Limit::Chars(800);
+/// Four pop-ups of this much fit on a screen of 768 pixels.
+const SUMMARY_LIMIT: Limit = Limit::Chars(180);
 const CODE_SHARE: usize = 250;
 #[cfg(not(target_os = "macos"))]
 const WINDOWS_SOUNDS: [&str; 3] = ["Default", "IM", "Reminder"];
@@ -64,9 +66,27 @@ pub fn desktop_is_script_editor() -> bool {
     false
 }
 
-/// The title, and the rest as plain text.
+/// The pop-up that this alert takes the place of. Finished subagents share one, and no other alert does.
+#[cfg(unix)]
+fn replaced_by(alert: &Alert) -> Option<&str> {
+    if alert.kind == crate::Kind::Subagent { alert.thread.as_deref() } else { None }
+}
+
+/// The title, the text and the footer, all plain.
+fn parts_of(alert: &Alert) -> [String; 3] {
+    let mut alert = alert.clone();
+    if !alert.origin.task.is_empty() {
+        alert.notes.insert(0, format!("“{}”", alert.origin.task));
+    }
+    let texts = Texts::of(&alert);
+    let limit = if alert.passages.is_empty() { TEXT_LIMIT } else { SUMMARY_LIMIT };
+    let text = texts.text(limit, CODE_SHARE);
+    [texts.title, text, texts.footer]
+}
+
+/// The title, and the rest as one text that is never empty.
 fn title_and_text(alert: &Alert) -> (String, String) {
-    let texts = Texts::of(alert);
-    let text = texts.plain(TEXT_LIMIT, CODE_SHARE).replace("\n\n", "\n");
-    (texts.title, text)
+    let [title, text, footer] = parts_of(alert);
+    let text = join([text.as_str(), &footer], "\n");
+    (title.clone(), if text.is_empty() { title } else { text })
 }

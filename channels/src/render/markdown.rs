@@ -1,6 +1,23 @@
 //! Plain text as Discord's and Mattermost's Markdown.
 
-use super::{ZERO_WIDTH_SPACE, disarm_mentions, wrap};
+use super::{Marks, Markup, ZERO_WIDTH_SPACE, disarm_mentions};
+
+pub(crate) const MARKDOWN: Markup = Markup {
+    bold: Some(Marks { needs_whole_words: true, ..Marks::new("**", "**", escape) }),
+    // Code has no escapes, and Mattermost reads a bar even there.
+    code: Some(Marks { cannot_hold: &['`', '|'], ..Marks::new("`", "`", str::to_owned) }),
+    block: Marks::new("```\n", "\n```", escape_code),
+    paragraph_break: "\n\n",
+    ..Markup::escaped(escape)
+};
+
+/// For text in which a bare name would ping, and a bare link would be unfurled.
+pub(crate) const DISARMED: Markup = Markup {
+    text: escape_with_mentions,
+    bold: Some(Marks { needs_whole_words: true, ..Marks::new("**", "**", escape_with_mentions) }),
+    links_as_code: true,
+    ..MARKDOWN
+};
 
 const MARKS: &[char] = &['\\', '*', '_', '~', '`', '|', '<', '>', '#', '[', ']', '&', '$'];
 
@@ -48,12 +65,8 @@ pub(crate) fn escape_with_mentions(text: &str) -> String {
     disarm_mentions(&escape(text))
 }
 
-/// Text for `fence`, with no run of backticks that could end it.
+/// Text for a block of code, with no run of backticks that could end it.
 pub(crate) fn escape_code(text: &str) -> String {
     let parted = format!("`{ZERO_WIDTH_SPACE}`");
     text.replace("``", &parted).replace("``", &parted)
-}
-
-pub(crate) fn fence(escaped_code: &str) -> String {
-    wrap("```\n", escaped_code, "\n```")
 }

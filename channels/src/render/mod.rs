@@ -1,14 +1,22 @@
 //! Rendering that more than one backend needs.
 
 pub(crate) mod markdown;
+mod markup;
 pub(crate) mod record;
 pub(crate) mod slack;
 
-use crate::text::{Limit, cut, escape_markup, fit, join, one_line, printable};
-use crate::{Alert, Kind, Urgency};
+pub(crate) use markup::{Marks, Markup};
+
+use crate::passage::brief;
+use crate::text::{Limit, cut, escape_markup, join, one_line};
+use crate::{Alert, Kind, Passage, Urgency};
 
 /// Shows as nothing, and keeps a parser from reading its neighbours as one mark.
 pub(crate) const ZERO_WIDTH_SPACE: char = '\u{200B}';
+
+/// With its footer, this is what Android shows of a notification.
+const LONGEST_BRIEF: usize = 800;
+const LONGEST_LEAD: usize = 300;
 
 /// Turns plain text into what a service shows as that same text.
 pub(crate) type Escape = fn(&str) -> String;
@@ -17,8 +25,11 @@ pub(crate) type Escape = fn(&str) -> String;
 pub(crate) struct Texts {
     /// One line, never empty, of at most 250 bytes.
     pub title: String,
-    pub code: String,
-    pub body: String,
+    pub passages: Vec<Passage>,
+    /// The passages are a choice from a longer text, so a channel without markup may shorten them further.
+    is_summary: bool,
+    /// The first passage is the one that a person should read first.
+    has_lead: bool,
     /// One line of at most 200 bytes.
     pub footer: String,
 }
@@ -29,28 +40,35 @@ impl Texts {
         if title.is_empty() {
             title = alert.kind.words().into();
         }
-        let unless_blank = |text: &str| if text.trim().is_empty() { String::new() } else { printable(text) };
+        let has_lead = !alert.passages.is_empty() && !alert.is_whole;
         Self {
             title: cut(&title, Limit::Bytes(250)),
-            code: unless_blank(&alert.code),
-            body: unless_blank(&alert.body),
+            passages: alert.shown().iter().map(Passage::printable).collect(),
+            is_summary: has_lead && alert.request().is_none(),
+            has_lead,
             footer: cut(&one_line(&alert.footer()), Limit::Bytes(200)),
         }
     }
 
-    /// The escaped code and body within one limit. If both are long, the code gets `code_share` of it.
-    pub fn share(&self, limit: Limit, code_share: usize, code: Escape, body: Escape) -> (String, String) {
-        let reserved = limit.size_of(&fit(&self.code, limit, code)).min(code_share);
-        let body = fit(&self.body, limit.less(reserved), body);
-        (fit(&self.code, limit.after(&body), code), body)
+    /// The passages as plain text within `limit`. A summary takes three lines at most.
+    pub fn text(&self, limit: Limit, code_share: usize) -> String {
+        if self.is_summary {
+            return cut(&brief(&self.passages, limit.most().min(LONGEST_BRIEF)), limit);
+        }
+        Markup::PLAIN.render(&self.passages, limit, code_share)
     }
 
-    /// Code, body and footer within `limit`, for services without markup. Never empty.
+    /// That text and the footer within `limit`. Never empty.
     pub fn plain(&self, limit: Limit, code_share: usize) -> String {
-        let room = limit.after(&self.footer).after("\n\n\n");
-        let (code, body) = self.share(room, code_share, str::to_owned, str::to_owned);
-        let text = join([join([code.as_str(), &body], "\n").as_str(), &self.footer], "\n\n");
+        let text = self.text(limit.after(&self.footer).after("\n\n"), code_share);
+        let text = join([text.as_str(), &self.footer], "\n\n");
         if text.is_empty() { self.title.clone() } else { text }
+    }
+
+    /// Takes out the first passage, for a service whose previews leave out the card that has the others.
+    pub fn take_lead(&mut self) -> Option<Passage> {
+        let is_short = self.passages.first()?.text().chars().count() <= LONGEST_LEAD;
+        (self.has_lead && is_short).then(|| self.passages.remove(0))
     }
 }
 
@@ -80,7 +98,7 @@ pub(crate) struct Style {
 impl Style {
     const RED: u32 = 0xE5484D;
     const AMBER: u32 = 0xF5A524;
-    const GREEN: u32 = 0x30A46C;
+    const BLUE: u32 = 0x3E63DD;
     const GREY: u32 = 0x8B8D98;
 
     /// For an alert that has been answered.
@@ -95,7 +113,9 @@ impl Style {
             Kind::Plan => ("📋", "clipboard", Self::AMBER),
             Kind::Failed => ("❌", "x", Self::RED),
             Kind::Blocked => ("⛔", "no_entry", Self::RED),
-            Kind::Done => ("✅", "white_check_mark", Self::GREEN),
+            _ if alert.asks => ("❓", "question", Self::AMBER),
+            // No green tick: the turn has ended, but whether the work succeeded is not known.
+            Kind::Done => ("🏁", "checkered_flag", Self::BLUE),
             Kind::Waiting => ("⏳", "hourglass_flowing_sand", Self::GREY),
             Kind::Subagent => ("🤖", "robot", Self::GREY),
             Kind::Event | Kind::Digest | Kind::Message => ("🔔", "bell", Self::GREY),
@@ -118,7 +138,8 @@ pub(crate) fn present(alert: &Alert, outcome: Option<&str>) -> (Style, Texts) {
     match outcome {
         None => (Style::of(alert), Texts::of(alert)),
         Some(outcome) => {
-            let settled = Alert { title: format!("{outcome}: {}", alert.title), ..alert.clone() };
+            let settled =
+                Alert { title: format!("{outcome}: {}", alert.title), takes_reply: false, ..alert.clone() };
             (Style::SETTLED, Texts::of(&settled))
         }
     }

@@ -20,7 +20,8 @@ pub(crate) struct Record<'a> {
     body: &'a str,
     notes: &'a [String],
     #[serde(flatten)]
-    origin: &'a Origin,
+    origin: Origin,
+    asks: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<Tool<'a>>,
 }
@@ -45,7 +46,8 @@ impl<'a> Record<'a> {
             code: &alert.code,
             body: &alert.body,
             notes: &alert.notes,
-            origin: &alert.origin,
+            origin: Origin { task: String::new(), user: String::new(), ..alert.origin.clone() },
+            asks: alert.asks,
             tool: None,
         }
     }

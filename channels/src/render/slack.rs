@@ -4,13 +4,27 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{mention_for, present, wrap};
-use crate::Alert;
+use super::{Marks, Markup, mention_for, present};
+use crate::passage::{Mark, plain_text};
 use crate::setting::Id;
-use crate::text::{Limit, escape_markup, fit, join, one_line};
+use crate::text::{Limit, escape_markup, fit, join};
+use crate::{Alert, Passage};
 
 /// The most that one text object holds.
 pub(crate) const SECTION_CHARS: usize = 3000;
+/// A message has 50 blocks at most.
+const MAX_SECTIONS: usize = 45;
+const PREVIEW_CHARS: usize = 300;
+/// mrkdwn has no escape for these, so text with one of them goes as plain text.
+const MARKS: &[char] = &['*', '_', '~', '`'];
+
+const TEXT: Markup = Markup { paragraph_break: "\n\n", ..Markup::escaped(escape_markup) };
+const MRKDWN: Markup = Markup {
+    bold: Some(Marks { needs_whole_words: true, ..Marks::new("*", "*", escape_markup) }),
+    code: Some(Marks { needs_whole_words: true, ..Marks::new("`", "`", escape_markup) }),
+    block: Marks::new("```", "```", escape_markup),
+    ..TEXT
+};
 
 /// Someone to ping, in Slack's own notation.
 #[derive(Deserialize, JsonSchema)]
@@ -45,16 +59,10 @@ pub(crate) fn message(alert: &Alert, mention: Option<&Mention>, outcome: Option<
     let (style, texts) = present(alert, outcome);
     let mention = mention_for(mention, alert, outcome).map_or("", |mention| &mention.0);
     let escaped = |text: &str, chars| fit(text, Limit::Chars(chars), escape_markup);
-    let plain = |text: String| json!({ "type": "plain_text", "text": text, "emoji": false });
-    let marked = |text: String| json!({ "type": "mrkdwn", "text": text, "verbatim": true });
-
-    // mrkdwn has no escape for a backtick, so such code goes without its box.
-    let code = if texts.code.contains('`') {
-        plain(escaped(&texts.code, SECTION_CHARS))
-    } else {
-        marked(wrap("```", &escaped(&texts.code, SECTION_CHARS - 6), "```"))
-    };
-    let sections = [marked(mention.into()), code, plain(escaped(&texts.body, SECTION_CHARS))];
+    let mut sections = vec![marked(mention.into())];
+    for run in texts.passages.chunk_by(|a, b| !a.is_code() && !b.is_code()).take(MAX_SECTIONS) {
+        sections.push(section(run));
+    }
     let sections = sections.into_iter().filter(|text| text["text"] != "");
 
     let header = plain(escaped(&format!("{} {}", style.emoji, texts.title), 150));
@@ -65,6 +73,35 @@ pub(crate) fn message(alert: &Alert, mention: Option<&Mention>, outcome: Option<
     }
 
     let headline = join([escape_markup(&texts.title).as_str(), mention], " ");
-    let preview = join([headline.as_str(), &escaped(&one_line(&alert.text()), 300)], "\n");
+    let preview = join([headline.as_str(), &escaped(&alert.summary(PREVIEW_CHARS), 2 * PREVIEW_CHARS)], "\n");
     json!({ "text": preview, "mrkdwn": false, "blocks": blocks, "unfurl_links": false, "unfurl_media": false })
+}
+
+fn plain(text: String) -> Value {
+    json!({ "type": "plain_text", "text": text, "emoji": false })
+}
+
+fn marked(text: String) -> Value {
+    json!({ "type": "mrkdwn", "text": text, "verbatim": true })
+}
+
+/// One block of code, or a run of prose.
+fn section(run: &[Passage]) -> Value {
+    // Slack adds nothing between the last passage and the limit, but `render` keeps room for a break there.
+    let limit = Limit::Chars(SECTION_CHARS + TEXT.paragraph_break.len());
+    let mut has_marks = run.iter().any(Passage::is_code);
+    let mut is_safe = !plain_text(run).contains('`');
+    for passage in run {
+        let spans = passage.spans();
+        has_marks |= spans.iter().any(|span| span.0 != Mark::Plain);
+        for (index, span) in spans.iter().enumerate() {
+            let is_shielded = span.0 == Mark::Code && MRKDWN.marks_of(spans, index).is_some();
+            is_safe &= is_shielded || !span.1.contains(MARKS);
+        }
+    }
+    if has_marks && is_safe {
+        marked(MRKDWN.render(run, limit, 0))
+    } else {
+        plain(TEXT.render(run, limit, 0))
+    }
 }

@@ -95,6 +95,7 @@ pub fn alert() -> Alert {
             host: "laptop".into(),
             session: "checkout".into(),
             session_id: "3c9f".into(),
+            ..Origin::default()
         },
         raised_at: 1_800_000_000_120,
         ..Alert::default()

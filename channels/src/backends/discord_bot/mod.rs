@@ -172,8 +172,7 @@ impl DiscordBot {
 
     fn first_message(&self, alert: &Alert, channel: &str) -> Value {
         let offer = self.offer(alert);
-        let mut message =
-            Discord::message(&reactions::with_request(alert, offer), self.mention.as_ref(), None);
+        let mut message = Discord::message(alert, self.mention.as_ref(), None);
         if let (Some(legend), Some(embeds)) =
             (offer.and_then(reactions::legend), message["embeds"].as_array_mut())
         {
@@ -255,7 +254,7 @@ impl Withdraw for DiscordBot {
         http: &Http,
     ) -> Result<(), Failure> {
         let (channel, id) = sent.message.split_once('/').unwrap_or_default();
-        let edit = Discord::message(&reactions::with_request(alert, self.offer(alert)), None, Some(outcome));
+        let edit = Discord::message(alert, None, Some(outcome));
         let request = self.request(Method::PATCH, &["channels", channel, "messages", id], http)?;
         match exchange(request.json(&edit)).await? {
             response if response.field("/code").as_deref() == Some(UNKNOWN_MESSAGE) => Ok(()),

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::http::{Refusal, Response, exchange};
 use crate::reactions;
 use crate::registry::Backend;
-use crate::render::{escape_html, mention_for, present, wrap};
+use crate::render::{Marks, Markup, escape_html, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, escape_markup, join};
 use crate::{
@@ -30,6 +30,14 @@ pub(super) static SPEC: Spec = Spec {
         "Messages in a Matrix room.",
         r#"{"server": "{server}", "token": "syt_aB3dE5fG7hJ9kL1m", "room": "!aBcDeF:example.org"}"#,
     )
+};
+
+const MARKUP: Markup = Markup {
+    text: escape_html,
+    block: Marks::new("<pre><code>", "</code></pre>", escape_markup),
+    line_break: "<br>",
+    paragraph_break: "<br><br>",
+    ..Markup::HTML
 };
 
 const LASTING_TOKEN: &str = "Get one that lasts from the server's /login with the account's password. One copied from Element expires";
@@ -100,7 +108,7 @@ impl Matrix {
     /// The message for a new alert, which says what each of its reactions means.
     fn first_content(&self, alert: &Alert) -> Value {
         let offer = self.offer(alert);
-        let mut content = self.content(&reactions::with_request(alert, offer), None);
+        let mut content = self.content(alert, None);
         if let Some(legend) = offer.and_then(reactions::legend) {
             let plain = format!("\n\n{legend}");
             let html = format!("<p>{}</p>", escape_html(&legend));
@@ -146,11 +154,10 @@ impl Matrix {
         };
         // An event holds 65,536 bytes: both forms of the text, each doubled at worst by JSON's escapes.
         let plain = texts.plain(Limit::Bytes(8000), 3000);
-        let (code, body) = texts.share(Limit::Bytes(16_000), 3000, escape_markup, escape_html);
+        let body = MARKUP.render(&texts.passages, Limit::Bytes(16_000), 3000);
         let html = [
             format!("<p>{} <b>{}</b>{}</p>", style.emoji, escape_html(&texts.title), wrap(" ", &ping, "")),
-            wrap("<pre><code>", &code, "</code></pre>"),
-            wrap("<p>", &body, "</p>"),
+            wrap("<div>", &body, "</div>"),
             wrap("<p><sub>", &escape_html(&texts.footer), "</sub></p>"),
         ];
         let headline = join([texts.title.as_str(), &ping], " ");
@@ -233,7 +240,7 @@ impl Withdraw for Matrix {
             "msgtype": "m.notice",
             "body": format!("* {}", present(alert, Some(outcome)).1.title),
             "m.mentions": {},
-            "m.new_content": self.content(&reactions::with_request(alert, self.offer(alert)), Some(outcome)),
+            "m.new_content": self.content(alert, Some(outcome)),
             "m.relates_to": { "rel_type": "m.replace", "event_id": sent.message },
         });
         self.put(&format!("{}.edit", alert.id), &edit, http).await.map(drop)

@@ -265,6 +265,10 @@ impl Channel for Ntfy {
 
 #[async_trait]
 impl Withdraw for Ntfy {
+    fn clears_for_free(&self) -> bool {
+        self.server.host() != public_server().host()
+    }
+
     async fn withdraw(&self, alert: &Alert, sent: &Receipt, _: &str, http: &Http) -> Result<(), Failure> {
         if !self.needs_clear(alert) {
             return Ok(());

@@ -150,7 +150,7 @@ impl SlackBot {
 
     async fn post(&self, alert: &Alert, thread: Option<&str>, http: &Http) -> Result<Response, Failure> {
         let offer = self.offer(alert);
-        let mut message = message(&reactions::with_request(alert, offer), self.mention.as_ref(), None);
+        let mut message = message(alert, self.mention.as_ref(), None);
         let legend = offer.and_then(reactions::legend);
         if let (Some(legend), Some(blocks)) = (&legend, message["blocks"].as_array_mut()) {
             let text = json!({ "type": "plain_text", "text": escape_markup(legend), "emoji": false });
@@ -254,7 +254,7 @@ impl Withdraw for SlackBot {
         http: &Http,
     ) -> Result<(), Failure> {
         let (channel, stamp) = sent.message.split_once('/').unwrap_or_default();
-        let shown = message(&reactions::with_request(alert, self.offer(alert)), None, Some(outcome));
+        let shown = message(alert, None, Some(outcome));
         let edit = json!({
             "channel": channel, "ts": stamp, "text": shown["text"], "blocks": shown["blocks"], "parse": "none",
         });

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::http::{Response, TIMEOUT, exchange, exchange_listing};
 use crate::registry::Backend;
-use crate::render::{disarm_mentions, mention_for, present, wrap};
+use crate::render::{Marks, Markup, disarm_mentions, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, cut, escape_markup, join};
 use crate::{
@@ -63,6 +63,12 @@ struct Telegram {
     /// The server's address. Left out, it is https://api.telegram.org.
     #[serde(default = "bot_api")]
     server: Server,
+}
+
+const MARKUP: Markup = Markup { text: prose, bold: Some(Marks::new("<b>", "</b>", prose)), ..Markup::HTML };
+
+fn prose(text: &str) -> String {
+    disarm_mentions(&escape_markup(text))
 }
 
 fn bot_api() -> Server {
@@ -126,7 +132,6 @@ impl Telegram {
 
     fn message(&self, alert: &Alert, outcome: Option<&str>) -> Value {
         let (style, texts) = present(alert, outcome);
-        let prose = |text: &str| disarm_mentions(&escape_markup(text));
         let ping = mention_for(self.mention.as_ref(), alert, outcome).map(Handle::as_str);
         let ping = ping.map(|name| match name.parse::<u64>() {
             Ok(id) => format!(" <a href=\"tg://user?id={id}\">for you</a>"),
@@ -134,14 +139,14 @@ impl Telegram {
         });
         let title = format!("{} <b>{}</b>{}", style.emoji, prose(&texts.title), ping.unwrap_or_default());
         // The limit of 4,096 counts what is shown, so a request's escapes cost nothing.
-        let (code, body) = match self.offer(alert).filter(|offer| !offer.request.is_empty()) {
-            Some(offer) => (escape_markup(&offer.request), String::new()),
-            None => texts.share(Limit::Chars(3100), 600, escape_markup, prose),
+        let body = match alert.request() {
+            Some(request) => wrap("<pre>", &escape_markup(request), "</pre>"),
+            None => MARKUP.render(&texts.passages, Limit::Chars(3100), 600),
         };
-        let [code, footer] = [wrap("<pre>", &code, "</pre>"), wrap("<i>", &prose(&texts.footer), "</i>")];
+        let footer = wrap("<i>", &prose(&texts.footer), "</i>");
         json!({
             "chat_id": self.chat_value(),
-            "text": join([title.as_str(), &code, &body, &footer], "\n"),
+            "text": join([title.as_str(), &body, &footer], "\n"),
             "parse_mode": "HTML",
             "link_preview_options": { "is_disabled": true },
         })

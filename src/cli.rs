@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use hookhail_config::Environment;
 
 use crate::commands::{
-    allow, doctor, focus, generate, init, install, log, mute, send, setup, stats, status, test_send, trust,
-    uninstall,
+    allow, away, doctor, focus, generate, init, install, listen, log, mute, send, setup, stats, status,
+    test_send, trust, uninstall,
 };
 use crate::{hook, ui};
 
@@ -41,6 +41,10 @@ enum Command {
     Status(status::Args),
     /// Show what each event led to on each channel, and why
     Log(log::Args),
+    /// Say that you have left, so that alerts go out at once
+    Away(away::Args),
+    /// Say that you are at the desk again
+    Back,
     /// Hold alerts back, and sum them up afterwards
     Mute(mute::Args),
     /// End a mute
@@ -59,6 +63,9 @@ enum Command {
     Schema,
     /// Read one Claude Code event on stdin; `install` registers this
     Hook,
+    /// Print the replies for the agent that starts this; its plugin does
+    #[command(hide = true)]
+    Listen(listen::Args),
 }
 
 pub fn run(args: &[OsString]) -> u8 {
@@ -90,6 +97,9 @@ pub fn run(args: &[OsString]) -> u8 {
         Command::Trust(args) => trust::run(args, env),
         Command::Status(args) => status::run(args, env),
         Command::Log(args) => log::run(args, env),
+        Command::Away(args) => away::away(args, env),
+        Command::Back => away::back(env),
+        Command::Listen(args) => listen::run(args, env),
         Command::Mute(args) => mute::mute(args, env),
         Command::Unmute(args) => mute::unmute(args, env),
         Command::Hook => return hook::run(),

@@ -96,3 +96,8 @@ pub fn can_ask() -> bool {
 pub fn confirm(question: &str, usual: bool) -> anyhow::Result<bool> {
     Ok(dialoguer::Confirm::new().with_prompt(question).default(usual).interact()?)
 }
+
+/// ` at src/file.rs:12`. A panic's own message is never shown, as it can quote an alert or a secret.
+pub fn place_of(panic: &std::panic::PanicHookInfo) -> String {
+    panic.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default()
+}

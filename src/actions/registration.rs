@@ -104,6 +104,7 @@ pub fn register(
         file.save()?;
         let done = if file.is_changed() { "Registered" } else { "Already registered:" };
         ui::say(format!("{} {} hooks in {}", ui::good(done), needs.len(), shown(&file.path)));
+        super::replies::update_mod(&program, config, store, env)?;
         // The hooks work without either, so a read-only state folder only earns a remark.
         let linked = if target.project { link(&program, places) } else { Ok(()) };
         if let Err(error) = memory.write(store, &file.path).and(linked) {

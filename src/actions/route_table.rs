@@ -55,7 +55,8 @@ fn one_by_one(on: &On) -> Vec<On> {
             .iter()
             .map(|word| On::Event { event, matcher: Matcher::Exact(vec![word.clone()]) })
             .collect(),
-        On::Event { .. } | On::Word(AlertWord::Danger | AlertWord::Question | AlertWord::Plan) => {
+        On::Event { .. }
+        | On::Word(AlertWord::Danger | AlertWord::Question | AlertWord::Plan | AlertWord::Asks) => {
             vec![on.clone()]
         }
         On::Alerts | On::Word(_) => Vec::new(),

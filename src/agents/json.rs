@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::model::TextArgument;
+use crate::model::{Abridged, TextArgument};
 
 /// How much of a text is looked at for an alert: far more than is shown, so that masking sees the
 /// whole of a secret that the cut runs through.
@@ -80,6 +80,11 @@ impl<'a> Object<'a> {
     /// The start of a text field. Empty if it is missing or no text.
     pub fn text(&self, key: &str) -> String {
         self.raw(key).and_then(|raw| decode(raw, WINDOW_BYTES)).unwrap_or_default()
+    }
+
+    /// Both ends of a text field. Empty if it is missing or no text.
+    pub fn abridged(&self, key: &str) -> Abridged {
+        self.raw(key).and_then(|raw| decode_with(raw, Abridged::from_utf8)).unwrap_or_default()
     }
 
     pub fn whole_text(&self, key: &str) -> Option<String> {
@@ -168,31 +173,37 @@ fn to_list(items: Vec<&RawValue>, depth: usize, budget: &mut usize) -> Value {
 }
 
 fn decode(raw: &RawValue, most: usize) -> Option<String> {
-    Lossy { most }.deserialize(&mut serde_json::Deserializer::from_str(raw.get())).ok()
+    decode_with(raw, |bytes| start_of(bytes, most))
+}
+
+fn decode_with<T>(raw: &RawValue, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    Bytes(read).deserialize(&mut serde_json::Deserializer::from_str(raw.get())).ok()
+}
+
+fn start_of(bytes: &[u8], most: usize) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(most)]).into_owned()
 }
 
 /// Reads a string as bytes, the one way in which serde_json accepts an unpaired surrogate.
-struct Lossy {
-    most: usize,
-}
+struct Bytes<F>(F);
 
-impl<'de> DeserializeSeed<'de> for Lossy {
-    type Value = String;
+impl<'de, T, F: FnOnce(&[u8]) -> T> DeserializeSeed<'de> for Bytes<F> {
+    type Value = T;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
         deserializer.deserialize_bytes(self)
     }
 }
 
-impl Visitor<'_> for Lossy {
-    type Value = String;
+impl<T, F: FnOnce(&[u8]) -> T> Visitor<'_> for Bytes<F> {
+    type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("text")
     }
 
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(&bytes[..bytes.len().min(self.most)]).into_owned())
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<T, E> {
+        Ok(self.0(bytes))
     }
 }
 
@@ -213,7 +224,7 @@ impl<'de> Visitor<'de> for Fields {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut fields = Vec::new();
-        while let Some(key) = map.next_key_seed(Lossy { most: WINDOW_BYTES })? {
+        while let Some(key) = map.next_key_seed(Bytes(|key: &[u8]| start_of(key, WINDOW_BYTES)))? {
             if fields.len() == MAX_FIELDS {
                 return Err(serde::de::Error::custom("too many fields"));
             }

@@ -11,6 +11,7 @@ use hookhail_config::{Config, Environment, On};
 use crate::model::time::DAY;
 use crate::model::{Ending, Event, Reply, Session, Status, Timestamp};
 use crate::platform;
+use crate::store::Store;
 
 pub const REGISTRY: &[&dyn Agent] = &[&claude::Claude];
 
@@ -33,6 +34,8 @@ pub trait Agent: Sync {
     /// The processes of all of this agent's sessions that run beside this one.
     fn neighbours(&self, session: &Session) -> Vec<u32>;
 
+    fn prompting(&self) -> Prompting;
+
     /// The folder of the agent's own settings.
     fn config_dir(&self, env: &Environment) -> PathBuf;
 
@@ -43,6 +46,14 @@ pub trait Agent: Sync {
     fn sample(&self, on: &On, text: &str) -> Option<String>;
 }
 
+/// How a reply becomes a session's next prompt.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prompting {
+    Impossible,
+    /// A plugin within the agent runs `hookhail listen`, and submits what that prints.
+    Listener,
+}
+
 /// The agent that is meant where none is named.
 pub fn default_agent() -> &'static dyn Agent {
     REGISTRY[0]
@@ -50,6 +61,21 @@ pub fn default_agent() -> &'static dyn Agent {
 
 pub fn of(session: &Session) -> &'static dyn Agent {
     REGISTRY.iter().copied().find(|agent| agent.name() == session.runtime.agent).unwrap_or_else(default_agent)
+}
+
+/// Whether a reply could reach this session now.
+pub fn takes_prompts(session: &Session, store: &Store) -> bool {
+    match of(session).prompting() {
+        Prompting::Impossible => false,
+        Prompting::Listener => session.process.is_some_and(|process| store.has_listener(&process)),
+    }
+}
+
+/// Sees that the agent is given the session's waiting instructions.
+pub fn pass_on(session: &Session, store: &Store, now: Timestamp) {
+    if let (Prompting::Listener, Some(process)) = (of(session).prompting(), session.process) {
+        store.wake_listener(&process, now);
+    }
 }
 
 /// Takes in what has happened without an event: an answer, the real end of a turn, a killed process.

@@ -1,130 +1,229 @@
-//! The buttons on a request. Yes is offered only when the alert shows all that would be agreed to.
+//! How a wait can be answered from afar, and the messages that offer that on one channel.
 
+use hookhail_channels::passage::plain_text;
 use hookhail_channels::text::{Limit, cut, one_line, spell_out};
-use hookhail_channels::{Choice, Offer};
+use hookhail_channels::{Abilities, Alert, Choice, Connection, Kind, Offer, Passage, Replies, Sign};
 use hookhail_config::Masker;
-use serde_json::{Map, Value};
-use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
-use super::describe::list_questions;
-use crate::model::{Call, CallKind, Decision, Notice, Question, SessionKey, Token};
-use crate::policy::shell;
+use super::describe_call::ask;
+use super::parts;
+use super::request::{Request, TOO_LONG, is_invisible, whole_request};
+use crate::model::{Action, Button, Call, CallKind, Collected, Notice, Offering, SessionKey, Token};
+use crate::policy::Site;
 
-/// A request that can be answered from afar.
+/// Parts that are smaller than this are too many to read.
+const SMALLEST_ROOM: usize = 400;
+
 pub struct Buttons {
-    request: String,
-    /// Each button's label, and what it tells the agent.
-    pub answers: Vec<(String, Decision)>,
-    /// Random, so that only those who can read the alert can answer it.
-    pub nonce: String,
+    session: SessionKey,
+    /// What the session must remember to take an answer.
+    pub offering: Offering,
+    subject: Subject,
+}
+
+enum Subject {
+    /// A call or a plan. Its first button allows, and its second denies.
+    Request(Result<Request, &'static str>),
+    /// The passages of each question.
+    Questions(Vec<Vec<Passage>>),
+    /// The end of a turn. Its buttons are set replies, for a service that takes no text.
+    TurnEnd,
 }
 
 impl Buttons {
-    /// `None` if one press cannot answer this call.
-    pub fn of(call: &Call, notice: &Notice, masker: &Masker, shows_content: bool) -> Option<Self> {
-        let nonce = format!("{:016x}{:08x}", getrandom::u64().ok()?, getrandom::u32().ok()?);
-        let whole = if !shows_content {
-            Err("the request is not shown")
-        } else if notice.is_dangerous {
-            Err("it is dangerous")
+    /// `None` if nothing can answer this call from afar.
+    pub fn for_call(
+        call: &Call,
+        notice: &Notice,
+        session: SessionKey,
+        site: &Site,
+        masker: &Masker,
+    ) -> Option<Self> {
+        let CallKind::Question(questions) = &call.kind else {
+            let is_plan = notice.kind == Kind::Plan;
+            let buttons = vec![
+                button(if is_plan { "Approve" } else { "Allow" }, Sign::Yes, Action::Allow),
+                button(if is_plan { "Keep planning" } else { "Deny" }, Sign::No, Action::Deny),
+            ];
+            let request =
+                if notice.is_dangerous { Err("it is dangerous") } else { whole_request(call, site, masker) };
+            return Self::new(session, buttons, Subject::Request(request));
+        };
+        let mut buttons = Vec::new();
+        for (index, question) in questions.iter().enumerate() {
+            for (option, number) in question.options.iter().zip(1..) {
+                let label = spell_out(&one_line(&masker.mask(&option.label)), is_invisible);
+                let action = Action::Pick { question: index, option: usize::from(number) - 1 };
+                buttons.push(button(&cut(&label, Limit::Chars(40)), Sign::Number(number), action));
+            }
+            if question.allows_several {
+                buttons.push(button("Submit", Sign::Submit, Action::Submit { question: index }));
+            }
+        }
+        let passages = questions.iter().map(|question| ask(question, masker)).collect();
+        let mut all = Self::new(session, buttons, Subject::Questions(passages))?;
+        for question in questions {
+            all.offering
+                .questions
+                .push(Collected { allows_several: question.allows_several, ..Collected::default() });
+        }
+        (!questions.is_empty()).then_some(all)
+    }
+
+    pub fn for_turn_end(notice: &Notice, session: SessionKey) -> Option<Self> {
+        let has_options = notice.passages.iter().any(|passage| matches!(passage, Passage::Item(_)));
+        let buttons = if notice.kind == Kind::Failed {
+            vec![button("Continue", Sign::Yes, Action::Prompt)]
+        } else if notice.asks && !has_options {
+            vec![button("Yes", Sign::Yes, Action::Prompt), button("No", Sign::No, Action::Prompt)]
         } else {
-            whole_request(call, masker)
+            Vec::new()
         };
-        let deny =
-            |label: &str, message: &str| (label.to_owned(), Decision::Deny { message: message.into() });
-        let (yes, no) = match &call.kind {
-            CallKind::Question(questions) => {
-                return Some(Self { request: whole.ok()?, answers: options(questions)?, nonce });
-            }
-            CallKind::Plan { .. } => (
-                "Approve",
-                deny("Keep planning", "The user did not approve the plan, and wants you to keep planning."),
-            ),
-            _ => ("Allow", deny("Deny", "The user denied this call.")),
-        };
-        match whole {
-            Ok(request) => Some(Self { request, answers: vec![(yes.into(), Decision::Allow), no], nonce }),
-            Err(why) => {
-                let summary = format!("{}\n{}", notice.code, notice.body);
-                let summary = cut(summary.trim(), Limit::Bytes(Offer::MAX_REQUEST_BYTES - 100));
-                let request =
-                    format!("{summary}\n\n{yes} only at the terminal: {why}.").trim_start().to_owned();
-                Some(Self { request, answers: vec![no], nonce })
-            }
-        }
+        Self::new(session, buttons, Subject::TurnEnd)
     }
 
-    pub fn offer(&self, session: &SessionKey) -> Offer {
+    fn new(session: SessionKey, buttons: Vec<Button>, subject: Subject) -> Option<Self> {
+        let nonce = format!("{:016x}{:08x}", getrandom::u64().ok()?, getrandom::u32().ok()?);
+        Some(Self { session, offering: Offering { nonce, buttons, ..Offering::default() }, subject })
+    }
+
+    /// `messages` are the alert as a channel would get it, and the result is what this one gets.
+    pub(super) fn offer(
+        &self,
+        mut messages: Vec<Alert>,
+        connection: &Connection,
+        shows_content: bool,
+    ) -> Vec<Alert> {
+        let Some(listener) = connection.listener() else { return messages };
+        let abilities = listener.abilities();
+        let first = messages[0].clone();
+        match &self.subject {
+            Subject::TurnEnd => {
+                let is_understood = shows_content || first.kind == Kind::Failed;
+                if abilities.replies == Replies::Fixed && is_understood {
+                    self.add_choices(&mut messages, |_| true);
+                }
+            }
+            Subject::Questions(_) if !shows_content => return messages,
+            Subject::Questions(questions) => messages = self.ask(questions, first, abilities),
+            Subject::Request(_) if !abilities.answers => {}
+            Subject::Request(request) => {
+                let shows_whole = |text: &str| {
+                    let offer = Offer { request: text.into(), choices: self.choices(|_| true) };
+                    text.len() <= Offer::MAX_REQUEST_BYTES && listener.shows_whole(&first, &offer)
+                };
+                let whole = match request {
+                    _ if !shows_content => Err("the request is not shown"),
+                    Ok(request) => {
+                        show(request, &first, connection.spec.body_room, shows_whole).ok_or(TOO_LONG)
+                    }
+                    Err(why) => Err(*why),
+                };
+                messages = whole.clone().unwrap_or(messages);
+                if let (Err(why), Some(last)) = (&whole, messages.last_mut()) {
+                    last.notes
+                        .insert(0, format!("{} only at the terminal: {why}", self.offering.buttons[0].label));
+                    put_command_first(last);
+                }
+                self.add_choices(&mut messages, |action| whole.is_ok() || action == Action::Deny);
+            }
+        }
+        for message in &mut messages {
+            message.takes_reply = abilities.replies == Replies::Text;
+        }
+        messages
+    }
+
+    /// Each question is a message of its own, so that a reply or a reaction is clearly for one of them.
+    fn ask(&self, questions: &[Vec<Passage>], mut alert: Alert, abilities: Abilities) -> Vec<Alert> {
+        let of_question = |index| {
+            self.choices(|action| matches!(action, Action::Pick { question, .. } | Action::Submit { question } if question == index))
+        };
+        // A multiple choice cannot be handed in without its last button, and no question can be left out.
+        let lacks_room = |index: usize| {
+            let choices = of_question(index).len();
+            choices == 0
+                || (self.offering.questions[index].allows_several && choices > abilities.most_buttons)
+        };
+        let has_buttons = abilities.answers && !(0..questions.len()).any(lacks_room);
+        if !has_buttons && abilities.replies != Replies::Text {
+            alert.notes.extend(
+                abilities.answers.then(|| "no buttons, as this choice needs more than fit here".into()),
+            );
+            return vec![alert];
+        }
+        let mut messages = Vec::new();
+        for (index, passages) in questions.iter().enumerate() {
+            let offer = has_buttons.then(|| Offer { request: String::new(), choices: of_question(index) });
+            messages.push(Alert { passages: passages.clone(), offer, ..alert.clone() });
+        }
+        messages
+    }
+
+    fn choices(&self, is_wanted: impl Fn(Action) -> bool) -> Vec<Choice> {
         let mut choices = Vec::new();
-        for (choice, (label, _)) in self.answers.iter().enumerate() {
-            let token = Token { session: session.clone(), nonce: self.nonce.clone(), choice };
-            choices.push(Choice { label: label.clone(), token: token.to_string() });
+        for (choice, button) in
+            self.offering.buttons.iter().enumerate().filter(|(_, one)| is_wanted(one.action))
+        {
+            let token = Token { session: self.session.clone(), nonce: self.offering.nonce.clone(), choice };
+            choices.push(Choice { label: button.label.clone(), token: token.to_string(), sign: button.sign });
         }
-        Offer { request: self.request.clone(), choices }
+        choices
+    }
+
+    /// The buttons go on the last message, which is sent only once the others have arrived.
+    fn add_choices(&self, messages: &mut [Alert], is_wanted: impl Fn(Action) -> bool) {
+        let choices = self.choices(is_wanted);
+        if let Some(last) = messages.last_mut().filter(|_| !choices.is_empty()) {
+            last.offer.get_or_insert(Offer { request: String::new(), choices: Vec::new() }).choices = choices;
+        }
     }
 }
 
-/// All that the call would do, with nothing hidden, or why that cannot be shown.
-fn whole_request(call: &Call, masker: &Masker) -> Result<String, &'static str> {
-    const TOO_LONG: &str = "it cannot be shown whole";
-    let arguments = call.input.arguments();
-    if !arguments.is_complete {
-        return Err(TOO_LONG);
-    }
-    let whole = match &call.kind {
-        CallKind::Question(questions) => list_questions(questions),
-        CallKind::Plan { text } | CallKind::Shell { command: text, .. } => {
-            text.clone() + &listed(&arguments.values)
-        }
-        _ => call.tool.clone() + &listed(&arguments.values),
+fn button(label: &str, sign: Sign, action: Action) -> Button {
+    Button { label: label.into(), sign, action }
+}
+
+/// The messages that show all of the request. `None` if five cannot.
+fn show(
+    request: &Request,
+    alert: &Alert,
+    mut room: usize,
+    shows_whole: impl Fn(&str) -> bool,
+) -> Option<Vec<Alert>> {
+    let literal = |text: &str| Alert {
+        offer: Some(Offer { request: text.into(), choices: Vec::new() }),
+        ..alert.clone()
     };
-    let visible = spell_out(&whole, is_invisible);
-    if visible.trim().is_empty() || visible.len() > Offer::MAX_REQUEST_BYTES {
-        return Err(TOO_LONG);
+    let passages = match request {
+        Request::Literal { text, .. } if shows_whole(text) => return Some(vec![literal(text)]),
+        Request::Literal { may_split: false, .. } => return None,
+        Request::Literal { text, .. } => vec![Passage::Code(text.clone())],
+        Request::Plan(passages) => passages.clone(),
+    };
+    while room >= SMALLEST_ROOM {
+        let split = parts::split(passages.clone(), room);
+        if split.is_cut {
+            break;
+        }
+        if split.parts.iter().all(|part| shows_whole(&plain_text(part))) {
+            let message = |passages: Vec<Passage>| match request {
+                Request::Literal { .. } => literal(&plain_text(&passages)),
+                Request::Plan(_) => Alert { passages, is_whole: true, ..alert.clone() },
+            };
+            return Some(split.parts.into_iter().map(message).collect());
+        }
+        room = room * 9 / 10;
     }
-    // The values are looked at by themselves too, as the escapes of `listed` can hide a secret.
-    let values = Value::from(arguments.values);
-    let has_secret = masker.mask(&whole) != whole || masker.mask_json(&values) != values;
-    if has_secret || whole.contains(char::REPLACEMENT_CHARACTER) {
-        return Err("a part of it is masked");
-    }
-    if !shell::is_understood(call) {
-        return Err("hookhail cannot read its command");
-    }
-    Ok(visible)
+    None
 }
 
-/// One press can answer only a single question with a single choice.
-fn options(questions: &[Question]) -> Option<Vec<(String, Decision)>> {
-    let [question] = questions else { return None };
-    if question.allows_several || question.options.is_empty() {
-        return None;
+/// The model writes a command's description, so whoever decides on the command must see the command first.
+fn put_command_first(alert: &mut Alert) {
+    if let [.., description, command] = alert.passages.as_mut_slice()
+        && command.is_code()
+        && description.text() == one_line(&alert.body)
+    {
+        std::mem::swap(description, command);
     }
-    let mut answers = Vec::new();
-    for (index, option) in question.options.iter().enumerate() {
-        let label = cut(&one_line(&spell_out(&option.label, is_invisible)), Limit::Chars(40));
-        answers.push((label, Decision::Choose { option: index }));
-    }
-    Some(answers)
-}
-
-/// Each argument on a line of its own. Text is quoted, so that no value can pass for another argument.
-fn listed(arguments: &Map<String, Value>) -> String {
-    arguments.iter().map(|(key, value)| format!("\n{}: {value}", key.escape_debug())).collect()
-}
-
-fn is_invisible(c: char) -> bool {
-    // Letters and marks that draw nothing: Hangul fillers, the blank Braille cell and variation selectors.
-    let is_blank = matches!(c, '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' | '\u{180B}'..='\u{180F}' | '\u{2800}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FFA0}' | '\u{E0100}'..='\u{E01EF}');
-    let is_unseen = matches!(
-        get_general_category(c),
-        Category::Control
-            | Category::Format
-            | Category::PrivateUse
-            | Category::Unassigned
-            | Category::SpaceSeparator
-            | Category::LineSeparator
-            | Category::ParagraphSeparator
-    );
-    is_blank || (is_unseen && !matches!(c, ' ' | '\n'))
 }

@@ -1,18 +1,20 @@
 //! What each event's alert says.
 
+use hookhail_channels::passage::plain_text;
 use hookhail_channels::text::{Limit, cut, join, one_line, printable};
-use hookhail_channels::{Kind, Urgency};
+use hookhail_channels::{Kind, Passage, Urgency};
 use hookhail_config::Masker;
-use serde_json::Value;
 
-use crate::model::{Actor, Call, CallKind, Event, EventKind, Notice, Question, Request};
+use super::describe_call::{describe_call, name_of};
+use super::edits::{Diff, is_about_secrets};
+use super::prose::Prose;
+use crate::model::{Abridged, Actor, Call, CallKind, Event, EventKind, Notice, Request};
 use crate::policy::Site;
-use crate::policy::danger::{self, Exceptions};
 
 const REPLY_CHARS: usize = 500;
-const DIALOG_CHARS: usize = 1000;
+pub(super) const DIALOG_CHARS: usize = 1000;
 const MESSAGE_CHARS: usize = 2000;
-const MAX_ARGUMENTS: usize = 10;
+const TASK_CHARS: usize = 40;
 /// Far more than is shown, so that masking sees the whole of a secret that the cut runs through.
 const MASKED_BYTES: usize = 16 * 1024;
 
@@ -27,7 +29,10 @@ pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
         EventKind::Asks(request)
         | EventKind::StillAsks(request)
         | EventKind::OtherSessionAsks { request, .. } => match &event.call {
-            Some(call) => describe_call(call, request.kind, &event.actor, site, masker),
+            Some(call) => Notice {
+                notes: notes_on(call, &event.actor, site, masker),
+                ..describe_call(call, request.kind, site, masker)
+            },
             None => describe_request(request),
         },
         EventKind::TurnEnded(ended) => {
@@ -36,11 +41,23 @@ pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
                 1 => vec!["1 shell still running".into()],
                 count => vec![format!("{count} shells still running")],
             };
-            Notice { notes, ..saying(Kind::Done, &ended.reply) }
+            let notice = describe_reply(Kind::Done, &ended.reply, masker);
+            let what = if notice.asks { "Asks you" } else { Kind::Done.words() };
+            Notice { what: what.into(), notes, ..notice }
         }
         EventKind::TurnFailed { cause, message } => about(Kind::Failed, cause, message),
         EventKind::Idle { message } => saying(Kind::Waiting, message),
-        EventKind::SubagentEnded { name, reply } => about(Kind::Subagent, name, reply),
+        EventKind::SubagentEnded { name, task, reply } => Notice {
+            what: join([Kind::Subagent.words(), if task.is_empty() { name } else { task }], ": "),
+            notes: if task.is_empty() {
+                Vec::new()
+            } else {
+                vec![one_line(&clean(name, masker, TASK_CHARS))]
+            },
+            // A subagent asks its parent, and not the person.
+            asks: false,
+            ..describe_reply(Kind::Subagent, reply, masker)
+        },
         EventKind::OtherSessionEnded { message } => {
             Notice { what: "Agent finished".into(), ..saying(Kind::Waiting, message) }
         }
@@ -48,6 +65,46 @@ pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
     };
     let body_chars = if notice.kind.is_dialog() { DIALOG_CHARS } else { REPLY_CHARS };
     cleaned(notice, masker, body_chars)
+}
+
+/// The whole reply, plan or diff, for a channel with `content = "full"`. `None` if the summary says all.
+pub fn describe_whole(event: &Event, site: &Site, masker: &Masker) -> Option<Vec<Passage>> {
+    let whole = |text: &Abridged| Some(Prose::read(text, masker).question_first());
+    match (&event.kind, &event.call) {
+        (EventKind::TurnEnded(ended), _) => whole(&ended.reply),
+        (EventKind::SubagentEnded { reply, .. }, _) => whole(reply),
+        (EventKind::Asks(_), Some(Call { kind: CallKind::Plan { text }, .. })) => {
+            Some(Prose::read(&text.as_str().into(), masker).all())
+        }
+        (EventKind::Asks(request), Some(call)) if !is_about_secrets(call, site) => {
+            let mut passages = describe_call(call, request.kind, site, masker).passages;
+            let text = match &call.kind {
+                CallKind::Shell { command, .. } => command.clone(),
+                _ => Diff::of(call, site)?.text,
+            };
+            passages.retain(|passage| !passage.is_code());
+            // What follows is masked too, so that the cut cannot run through a secret unseen.
+            let masked = printable(&masker.mask(start_of(&text)));
+            let room = if text.len() > MASKED_BYTES { masked.len() * 3 / 4 } else { masked.len() };
+            passages.push(Passage::Code(cut(&masked, Limit::Bytes(room))));
+            Some(passages)
+        }
+        _ => None,
+    }
+}
+
+/// The first words of a prompt.
+pub fn describe_task(prompt: &str, masker: &Masker) -> String {
+    // A secret that starts within the first words ends within this.
+    let start: String = prompt.trim_start().chars().take(MESSAGE_CHARS).collect();
+    let words = one_line(&masker.mask(&start));
+    let task = cut(&words, Limit::Chars(TASK_CHARS));
+    match task.rsplit_once(' ') {
+        Some((whole_words, _)) if task != words && whole_words.len() > TASK_CHARS / 2 => {
+            format!("{whole_words}…")
+        }
+        _ => task,
+    }
 }
 
 /// An event that alerts only because a route names it. It shows its subject, and never a tool's output or
@@ -73,7 +130,7 @@ pub fn describe_plainly(event: &Event, masker: &Masker) -> Notice {
 /// A call that a guard has refused.
 pub fn describe_blocked(call: &Call, reason: &str, masker: &Masker) -> Notice {
     let notice = Notice {
-        what: join([Kind::Blocked.words(), &call.tool], ": "),
+        what: join([Kind::Blocked.words(), &name_of(call)], ": "),
         tool: call.tool.clone(),
         code: start_of(call.subject()).into(),
         body: reason.into(),
@@ -99,75 +156,45 @@ fn describe_request(request: &Request) -> Notice {
     }
 }
 
-fn describe_call(call: &Call, kind: Kind, actor: &Actor, site: &Site, masker: &Masker) -> Notice {
-    let mut notice = Notice { tool: call.tool.clone(), ..Notice::of(kind) };
+fn describe_reply(kind: Kind, reply: &Abridged, masker: &Masker) -> Notice {
+    let summary = Prose::read(reply, masker).summary(REPLY_CHARS);
+    Notice {
+        body: plain_text(&summary.passages),
+        passages: summary.passages,
+        asks: summary.asks,
+        ..Notice::of(kind)
+    }
+}
+
+fn notes_on(call: &Call, actor: &Actor, site: &Site, masker: &Masker) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let (CallKind::Shell { .. }, Some(folder)) = (&call.kind, site.other_folder()) {
+        notes.push(format!("in {}", one_line(&clean(&folder, masker, 2 * TASK_CHARS))));
+    }
     if let Actor::Sub(_) = actor {
-        notice.notes.push("asked by a subagent".into());
+        notes.push("asked by a subagent".into());
     }
-    match &call.kind {
-        CallKind::Question(questions) => notice.body = list_questions(questions),
-        CallKind::Plan { text } => notice.body = text.clone(),
-        _ => {
-            notice.body = call.description.clone();
-            notice.code = match call.subject() {
-                "" => list_arguments(call, masker),
-                subject => start_of(subject).into(),
-            };
-            let marks = danger::marks(call, site, &Exceptions::default());
-            if marks.is_empty() {
-                notice.what = format!("{} for {}", notice.what, call.tool);
-            } else {
-                notice.what = format!("Danger: {}", marks.join(", "));
-                notice.urgency = Urgency::Critical;
-                notice.is_dangerous = true;
-            }
-        }
-    }
-    notice
-}
-
-/// The input of a tool that we know nothing of. It is masked as values, since JSON's escapes would hide
-/// a secret in the text.
-fn list_arguments(call: &Call, masker: &Masker) -> String {
-    let masked = masker.mask_json(&call.input.arguments().values.into());
-    let mut lines = Vec::new();
-    for (key, value) in masked.as_object().into_iter().flatten().take(MAX_ARGUMENTS) {
-        match value {
-            Value::String(text) if !text.is_empty() => lines.push(format!("{key}: {text}")),
-            other => lines.push(format!("{key}: {other}")),
-        }
-    }
-    lines.join("\n")
-}
-
-pub(super) fn list_questions(questions: &[Question]) -> String {
-    let mut lines = Vec::new();
-    for question in questions {
-        lines.push(question.text.clone());
-        for (index, option) in question.options.iter().enumerate() {
-            lines.push(format!(
-                "{}. {}",
-                index + 1,
-                join([option.label.as_str(), &option.description], ": ")
-            ));
-        }
-    }
-    lines.join("\n")
+    notes
 }
 
 /// Masks first, since a cut could leave a part of a secret that no longer looks like one.
+pub(super) fn clean(text: &str, masker: &Masker, most_chars: usize) -> String {
+    cut(printable(&masker.mask(start_of(text))).trim(), Limit::Chars(most_chars))
+}
+
 fn cleaned(notice: Notice, masker: &Masker, body_chars: usize) -> Notice {
-    let clean = |text: &str, most| cut(printable(&masker.mask(start_of(text))).trim(), Limit::Chars(most));
+    // A reply's body is made of its passages, which are clean already.
+    let is_reply = matches!(notice.kind, Kind::Done | Kind::Subagent);
     Notice {
-        what: one_line(&clean(&notice.what, 100)),
-        tool: one_line(&clean(&notice.tool, 100)),
-        code: clean(&notice.code, DIALOG_CHARS),
-        body: clean(&notice.body, body_chars),
+        what: one_line(&clean(&notice.what, masker, 100)),
+        tool: one_line(&clean(&notice.tool, masker, 100)),
+        code: clean(&notice.code, masker, DIALOG_CHARS),
+        body: if is_reply { notice.body } else { clean(&notice.body, masker, body_chars) },
         ..notice
     }
 }
 
-fn start_of(text: &str) -> &str {
+pub(super) fn start_of(text: &str) -> &str {
     let end = (0..=text.len().min(MASKED_BYTES)).rfind(|end| text.is_char_boundary(*end));
     &text[..end.unwrap_or(0)]
 }

@@ -33,6 +33,7 @@ pub fn origin_of(channels: &Channels, working_dir: Option<&Path>, session: &str,
         host: platform::host_name(),
         session: clean(session),
         session_id: session_id.into(),
+        ..Origin::default()
     }
 }
 
@@ -46,6 +47,7 @@ pub fn occurrence_of(event: &Event, notice: &Notice, wait: Option<&Wait>) -> Occ
         Kind::Plan => Some(AlertWord::Plan),
         Kind::Input => Some(AlertWord::Input),
         Kind::Failed => Some(AlertWord::Failed),
+        Kind::Done if notice.asks => Some(AlertWord::Asks),
         Kind::Done => Some(AlertWord::Done),
         Kind::Waiting if matches!(event.kind, EventKind::Idle { .. }) => Some(AlertWord::Waiting),
         Kind::Subagent => Some(AlertWord::Subagent),

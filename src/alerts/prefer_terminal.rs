@@ -18,7 +18,7 @@ pub fn prefer_terminal<'a>(plan: &mut Plan<'a>, situation: &Situation, channels:
     if !stands_by {
         return;
     }
-    let can_write = silences_terminal(situation, plan.has_buttons()).is_none();
+    let can_write = silences_terminal(situation, plan.awaits_answer()).is_none();
     let is_desktop =
         |share: &&mut Share| share.outcome.as_ref().is_ok_and(|one| one.reach() == Reach::Desktop);
     let Some(desktop) = plan.shares.iter_mut().find(is_desktop) else { return };

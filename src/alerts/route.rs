@@ -3,13 +3,15 @@
 
 use std::time::Duration;
 
-use hookhail_channels::{Alert, Kind, Offer, Reach, Urgency};
-use hookhail_config::{Channels, Circumstances, Defined, Occurrence, Pick, Sessions, Skip, Slot, Verdict};
+use hookhail_channels::passage::plain_text;
+use hookhail_channels::{Alert, Kind, Passage, Reach, Urgency};
+use hookhail_config::{
+    Channels, Circumstances, Content, Defined, Occurrence, Pick, Sessions, Skip, Slot, Verdict,
+};
 
-use super::Draft;
-use super::fit_offer::{TOO_LONG, fit_offer};
+use super::{Buttons, Draft, parts};
 use crate::model::time::{MINUTE, minutes};
-use crate::model::{Delivery, DestinationId, Reason, Role, Target, Timing, Wait};
+use crate::model::{Delivery, DestinationId, Reason, Role, Target, Timing, Wait, title};
 
 const AWAY_AFTER: Duration = minutes(3);
 const URGENT_GRACE: Duration = Duration::from_secs(20);
@@ -35,10 +37,14 @@ pub struct Situation<'a> {
     /// The wait that the alert is for.
     pub wait: Option<&'a Wait>,
     pub has_reported_subagent: bool,
-    /// The buttons, for the channels that take answers.
-    pub offer: Option<Offer>,
-    /// Which of the offer's choices says No.
-    pub refusal: Option<usize>,
+    /// The subagents that have finished in this turn, with the one that the alert is about.
+    pub finished_subagents: &'a [String],
+    /// A reply began this turn, so a channel that takes replies hears of its end however short it was.
+    pub is_for_reply: bool,
+    /// For the channels that take answers.
+    pub buttons: Option<&'a Buttons>,
+    /// For the channels with `content = "full"`.
+    pub whole: Option<Vec<Passage>>,
 }
 
 pub struct Plan<'a> {
@@ -70,8 +76,13 @@ impl Plan<'_> {
         self.shares.iter().filter_map(|share| share.outcome.as_ref().ok())
     }
 
-    pub fn has_buttons(&self) -> bool {
-        self.planned().any(|planned| planned.delivery.alert.offer.is_some())
+    pub fn can_be_answered(&self) -> bool {
+        self.planned().flat_map(|planned| planned.delivery.messages()).any(Alert::can_be_answered)
+    }
+
+    /// Whether the hook will wait for an answer from afar.
+    pub fn awaits_answer(&self) -> bool {
+        self.alert.kind.is_dialog() && self.can_be_answered()
     }
 
     /// Whether the terminal was the only way to the user, and there is none.
@@ -89,7 +100,7 @@ pub fn route<'a>(
     channels: &'a Channels,
 ) -> Plan<'a> {
     let verdicts = match audience {
-        Audience::Routed(occurrence) => channels.route(&occurrence, circumstances(draft, situation)),
+        Audience::Routed(occurrence) => verdicts_on(&occurrence, draft, situation, channels),
         Audience::Chosen(slots) => {
             slots.into_iter().map(|slot| Verdict { slot, outcome: channels.pick(slot) }).collect()
         }
@@ -101,11 +112,11 @@ pub fn route<'a>(
         fallback: if situation.has_desktop { desktop.map(Target::of) } else { None },
     };
     for Verdict { slot, outcome } in verdicts {
-        // Buttons show the request, so a channel that alone gets no content gets none.
-        let offer = if slot.hides_content { None } else { situation.offer.as_ref() };
-        plan.shares.push(Share { channel: &slot.name, outcome: share(draft, outcome, offer, situation) });
+        // What a project that is not yet approved would hide gets no buttons at all, not even to deny.
+        let buttons = situation.buttons.filter(|_| !slot.hides_content);
+        plan.shares.push(Share { channel: &slot.name, outcome: share(draft, outcome, buttons, situation) });
     }
-    if let Some(reason) = silences_terminal(situation, plan.has_buttons()) {
+    if let Some(reason) = silences_terminal(situation, plan.awaits_answer()) {
         for share in &mut plan.shares {
             if share.outcome.as_ref().is_ok_and(|planned| planned.reach() == Reach::Terminal) {
                 share.outcome = Err(reason.clone());
@@ -115,16 +126,42 @@ pub fn route<'a>(
     plan
 }
 
-fn circumstances(draft: &Draft, situation: &Situation) -> Circumstances {
+fn verdicts_on<'a>(
+    occurrence: &Occurrence,
+    draft: &Draft,
+    situation: &Situation,
+    channels: &'a Channels,
+) -> Vec<Verdict<'a>> {
     // A child's parent will say when all is done, so only a route that asks for it gets the child's own word.
     let ends_turn = situation.wait.is_some() && matches!(draft.notice.kind, Kind::Done | Kind::Waiting);
-    let is_childs_result =
-        situation.role == Role::Child && (ends_turn || draft.notice.kind == Kind::Subagent);
-    let is_unattended = situation.role == Role::Unattended || is_childs_result;
+    let mut circumstances =
+        Circumstances { turn_length: draft.notice.turn_length, ..circumstances_of(situation) };
+    if situation.role == Role::Child && (ends_turn || draft.notice.kind == Kind::Subagent) {
+        circumstances.sessions = Sessions::Unattended;
+        circumstances.needs_sessions_route = true;
+    }
+    let mut verdicts = channels.route(occurrence, circumstances);
+    if situation.is_for_reply {
+        let at_any_length = channels.route(occurrence, Circumstances { turn_length: None, ..circumstances });
+        for (verdict, other) in verdicts.iter_mut().zip(at_any_length) {
+            if verdict.slot.ready().is_some_and(|channel| channel.connection.listener().is_some()) {
+                *verdict = other;
+            }
+        }
+    }
+    verdicts
+}
+
+/// What routes may ask of a session, whatever its alert is.
+pub fn circumstances_of(situation: &Situation) -> Circumstances {
     Circumstances {
-        sessions: if is_unattended { Sessions::Unattended } else { Sessions::Interactive },
-        needs_sessions_route: is_childs_result,
-        turn_length: draft.notice.turn_length,
+        sessions: if situation.role == Role::Unattended {
+            Sessions::Unattended
+        } else {
+            Sessions::Interactive
+        },
+        needs_sessions_route: false,
+        turn_length: None,
         has_desktop: situation.has_desktop,
         desktop_failing: situation.desktop_failing,
     }
@@ -133,7 +170,7 @@ fn circumstances(draft: &Draft, situation: &Situation) -> Circumstances {
 fn share<'a>(
     draft: &Draft,
     pick: Result<Pick<'a>, Skip>,
-    offer: Option<&Offer>,
+    buttons: Option<&Buttons>,
     situation: &Situation,
 ) -> Result<Planned<'a>, Reason> {
     let pick = pick.map_err(Reason::Config)?;
@@ -141,15 +178,46 @@ fn share<'a>(
     if let Some(reason) = repetition(draft, &pick, &target.id, situation) {
         return Err(reason);
     }
-    let mut alert = draft.alert(pick.route.as_ref(), pick.hides_content);
-    if let (Some(listener), Some(offer)) = (pick.channel.connection.listener(), offer) {
-        alert.offer = fit_offer(offer, situation.refusal, |offer| listener.shows_whole(&alert, offer));
-        if alert.offer.is_none() {
-            alert.notes.push(format!("no buttons, as {TOO_LONG}"));
-        }
+    let mut parts = messages(draft, &pick, situation);
+    if let Some(buttons) = buttons {
+        parts = buttons.offer(parts, &pick.channel.connection, pick.content != Content::None);
     }
+    parts::number(&mut parts);
+    let alert = parts.pop().expect("an alert has at least one message");
     let timing = timing(&pick, &alert, situation.role);
-    Ok(Planned { channel: pick.channel, delivery: Delivery::new(target, alert, timing) })
+    Ok(Planned {
+        channel: pick.channel,
+        delivery: Delivery { parts, ..Delivery::new(target, alert, timing) },
+    })
+}
+
+/// The alert as this channel gets it: one message, or several for `content = "full"`.
+fn messages(draft: &Draft, pick: &Pick, situation: &Situation) -> Vec<Alert> {
+    let mut alert = draft.alert(pick.route.as_ref(), pick.content == Content::None);
+    let spec = pick.channel.connection.spec;
+    // With no passages, a route has given the alert its own text, or it has no content.
+    if alert.passages.is_empty() {
+        return vec![alert];
+    }
+    match (&situation.whole, spec.reach) {
+        (_, Reach::Desktop) if alert.kind == Kind::Subagent && situation.finished_subagents.len() > 1 => {
+            alert.title =
+                title(&format!("{} subagents finished", situation.finished_subagents.len()), &alert.origin);
+            alert.passages = situation.finished_subagents.iter().rev().map(Passage::item).collect();
+            alert.notes.clear();
+            vec![alert]
+        }
+        (Some(whole), Reach::Remote | Reach::Audit) if pick.content == Content::Full && !whole.is_empty() => {
+            let message = |passages: Vec<Passage>| Alert {
+                body: plain_text(&passages),
+                passages,
+                is_whole: true,
+                ..alert.clone()
+            };
+            parts::split(whole.clone(), spec.body_room).parts.into_iter().map(message).collect()
+        }
+        _ => vec![alert],
+    }
 }
 
 /// Why this destination has heard enough already, if it has.
@@ -178,10 +246,10 @@ fn repetition(
 }
 
 /// The terminal cannot hold an alert. Where it must let one pass, the wait's next event gives it another turn.
-pub(super) fn silences_terminal(situation: &Situation, has_buttons: bool) -> Option<Reason> {
+pub(super) fn silences_terminal(situation: &Situation, awaits_answer: bool) -> Option<Reason> {
     if situation.lacks_terminal {
         Some(Reason::NoTerminal)
-    } else if has_buttons {
+    } else if awaits_answer {
         Some(Reason::HookAwaitsAnswer)
     } else if situation.wait.is_some_and(Wait::goes_on) {
         Some(Reason::TurnGoesOn)

@@ -104,7 +104,12 @@ fn without_waiting(mut job: Job) -> Job {
     job.wait = None;
     for delivery in &mut job.deliveries {
         delivery.timing.grace = Duration::ZERO;
-        delivery.alert.offer = None;
+        for message in delivery.parts.iter_mut().chain([&mut delivery.alert]) {
+            message.takes_reply = false;
+            if let Some(offer) = &mut message.offer {
+                offer.choices.clear();
+            }
+        }
     }
     job
 }

@@ -2,7 +2,7 @@
 
 use hookhail_channels::template::Field;
 use hookhail_channels::text::{Limit, cut, join, one_line, printable};
-use hookhail_channels::{Alert, Origin};
+use hookhail_channels::{Alert, Kind, Origin, Passage};
 use hookhail_config::Route;
 
 use super::Draft;
@@ -15,7 +15,13 @@ impl Draft {
         let mut origin = self.origin.clone();
         let mut notes = notice.notes.clone();
         if hides_content {
-            origin = Origin { branch: String::new(), session: String::new(), ..origin };
+            origin = Origin {
+                branch: String::new(),
+                session: String::new(),
+                task: String::new(),
+                is_named: false,
+                ..origin
+            };
         } else if let Some(length) = notice.turn_length {
             notes.insert(0, format!("{}{}", Alert::DURATION_NOTE, format_length(length)));
         }
@@ -27,6 +33,13 @@ impl Draft {
             title: title(&notice.what, &origin),
             code: notice.code.clone(),
             body: notice.body.clone(),
+            // Text from the command line is shown as it is, and is no summary that a channel may shorten.
+            passages: if notice.passages.is_empty() && notice.kind != Kind::Message {
+                Passage::from_code_and_body(&notice.code, &notice.body)
+            } else {
+                notice.passages.clone()
+            },
+            asks: notice.asks,
             notes,
             origin,
             raised_at: self.raised_at.as_millis(),
@@ -58,6 +71,7 @@ fn reworded(alert: &Alert, notice: &Notice, route: &Route) -> Alert {
     }
     if let Some(body) = &route.body {
         reworded.code.clear();
+        reworded.passages.clear();
         reworded.body = cut(&printable(&body.fill(field)), Limit::Chars(2500));
     }
     if let Some(urgency) = route.urgency
@@ -70,5 +84,8 @@ fn reworded(alert: &Alert, notice: &Notice, route: &Route) -> Alert {
 
 /// The terminal channel's alert where no agent is there to write a sequence.
 pub fn plain_text(alert: &Alert) -> String {
-    join([alert.title.as_str(), &alert.text(), &alert.footer()], "\n") + "\n"
+    join(
+        [alert.title.as_str(), &hookhail_channels::passage::plain_text(&alert.shown()), &alert.footer()],
+        "\n",
+    ) + "\n"
 }

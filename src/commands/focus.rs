@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use hookhail_channels::text::{join, one_line};
 use hookhail_config::Environment;
 
-use crate::actions::overview::{LiveSession, Need, live_sessions};
+use crate::alerts::overview::{LiveSession, Need, live_sessions};
 use crate::model::Role;
 use crate::{actions, clock, focus, ui};
 

@@ -3,11 +3,13 @@
 //! Commands share code through `actions` and the layers below, and never through each other.
 
 pub mod allow;
+pub mod away;
 pub mod doctor;
 pub mod focus;
 pub mod generate;
 pub mod init;
 pub mod install;
+pub mod listen;
 pub mod log;
 pub mod mute;
 pub mod send;

@@ -7,7 +7,7 @@ use hookhail_channels::text::{join, one_line};
 use hookhail_config::Environment;
 use serde::Serialize;
 
-use crate::actions::overview::{LiveSession, Need, Pending, live_sessions, pending};
+use crate::alerts::overview::{LiveSession, Need, Pending, live_sessions, pending};
 use crate::model::Timestamp;
 use crate::model::time::format_length;
 use crate::{actions, alerts, clock, ui};
@@ -40,6 +40,8 @@ struct Overview {
     outbox: Vec<Pending>,
     failing: Vec<String>,
     muted: Vec<Muted>,
+    /// `hookhail away` is in force.
+    away: bool,
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
@@ -55,6 +57,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         outbox: if args.line { Vec::new() } else { pending(&store) },
         failing: store.failures().failing(now).map(|report| report.text.clone()).collect(),
         muted: store.mute(now).active(now).map(muted).collect(),
+        away: store.away().is_declared(now),
     };
     if args.json {
         ui::json(&overview)?;
@@ -70,6 +73,9 @@ fn row(live: &LiveSession, now: Timestamp) -> Vec<String> {
     let state = match live.state {
         Need::Waiting => ui::notable("waiting"),
         Need::Failed => ui::bad("failed"),
+        Need::Done if live.session.pressing_wait().is_some_and(|wait| wait.notice.asks) => {
+            ui::notable("asks")
+        }
         Need::Done => ui::good("done"),
         Need::Working => ui::faint("working"),
         Need::Idle => ui::faint("idle"),
@@ -82,8 +88,9 @@ fn row(live: &LiveSession, now: Timestamp) -> Vec<String> {
         state,
         length,
         ui::strong(&live.session.origin.place()),
-        live.name.clone(),
+        if live.session.origin.is_named { String::new() } else { live.name.clone() },
         ui::faint(pane),
+        if live.task.is_empty() { String::new() } else { ui::faint(&format!("“{}”", live.task)) },
         join([what, &live.detail], ": "),
     ]
 }
@@ -165,6 +172,9 @@ impl Overview {
         if !self.failing.is_empty() {
             ui::say(format!("\n{}", ui::bad("Failing")));
             self.failing.iter().for_each(|text| ui::say(format!("  {}", one_line(text))));
+        }
+        if self.away {
+            ui::say(format!("\n{} alerts go out at once, until `hookhail back`", ui::notable("Away:")));
         }
         for Muted { project, until } in &self.muted {
             let until = until

@@ -44,6 +44,10 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     } else {
         ui::say(format!("No hooks to remove in {}", shown(&file.path)));
     }
+    // The mod serves every project, so it stays for as long as the user's own settings run hookhail.
+    if !Registered::find(places, env).hooks.iter().any(|hook| hook.source == Source::Settings(Scope::User)) {
+        crate::actions::replies::remove_mod(env)?;
+    }
     for remark in remaining_hooks(places, env) {
         ui::error(&remark);
     }

@@ -62,6 +62,9 @@ impl Dispatcher {
 
 /// Buttons and the highest urgency would be lost in a list.
 fn stands_alone(delivery: &Delivery) -> bool {
-    delivery.purpose != Purpose::CatchUp
-        && (delivery.alert.offer.is_some() || delivery.alert.urgency == Urgency::Critical)
+    let alert = &delivery.alert;
+    let awaits_answer = alert.kind.is_dialog() && alert.can_be_answered();
+    // Once its first message has gone out, the others must follow.
+    let has_begun = delivery.next_message().part > 0;
+    delivery.purpose != Purpose::CatchUp && (awaits_answer || has_begun || alert.urgency == Urgency::Critical)
 }

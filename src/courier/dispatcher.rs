@@ -49,10 +49,10 @@ pub struct Request {
 
 pub enum Action {
     Send,
-    Withdraw { receipt: Receipt, outcome: &'static str },
+    Withdraw { receipt: Receipt, outcome: String },
 }
 
-/// A destination that shows buttons.
+/// A destination with an alert that can be answered.
 pub(super) struct OpenOffer {
     pub channel: String,
     pub connection: Arc<Connection>,
@@ -126,6 +126,9 @@ impl Dispatcher {
         for destination in self.lanes.keys().cloned().collect::<Vec<_>>() {
             requests.extend(self.next_request(&destination, now));
         }
+        for request in &requests {
+            self.note_sending(request, now);
+        }
         self.store_changes();
         if !self.is_piped() && !self.jobs.is_empty() && self.beat_at.is_older_than(BEAT_EVERY, now) {
             self.store.beat(&self.context, now);
@@ -174,9 +177,13 @@ impl Dispatcher {
             return Step::Settle;
         }
         let step = self.situation(id, now).step();
-        // A later sign of life can only hold it back, so the search is needed only before sending.
-        let may_hold = step == Step::Send && !self.delivery(id).timing.grace.is_zero();
-        if may_hold && self.watch.look_for_user(&self.store, now) {
+        // Where the user is matters only to an alert that is otherwise ready to go.
+        let is_ready = matches!(step, Step::Send | Step::Hold(Hold::Grace));
+        let context = &self.jobs[&id.job].context;
+        if is_ready
+            && !self.delivery(id).timing.grace.is_zero()
+            && self.watch.look_for_user(&self.store, context, now)
+        {
             return self.situation(id, now).step();
         }
         step
@@ -223,7 +230,7 @@ impl Dispatcher {
             job,
             session,
             activity,
-            sign_of_life: self.watch.sign_of_life,
+            presence: self.watch.presence,
             is_muted: self
                 .muted
                 .iter()
@@ -240,7 +247,7 @@ impl Dispatcher {
         for (name, job) in self.active.iter().filter_map(|name| self.jobs.get_key_value(name)) {
             for (index, delivery) in job.deliveries.iter().enumerate() {
                 let is_shown = matches!(delivery.stage, Stage::Sent { .. } | Stage::Lingering { .. });
-                if is_shown && delivery.alert.offer.is_some() {
+                if is_shown && delivery.alert.can_be_answered() {
                     earliest
                         .entry(delivery.target.id.clone())
                         .or_insert(DeliveryId { job: name.clone(), index });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hookhail_channels::text::{Limit, cut, join, one_line};
+use hookhail_channels::text::{Limit, cut, join, room_for};
 use hookhail_channels::{Alert, Kind, Origin};
 
 use crate::model::Hold;
@@ -27,14 +27,14 @@ impl Due {
     fn line(&self, has_detail: bool) -> String {
         let alert = &self.alert;
         let name = join(
-            [alert.title.as_str(), &alert.origin.session, self.time_note.as_deref().unwrap_or("")],
+            [alert.title.as_str(), &alert.origin.label(), self.time_note.as_deref().unwrap_or("")],
             " · ",
         );
         // A message from a script has nothing but its text to tell it from the next.
         if !has_detail && alert.kind != Kind::Message {
             return format!("• {name}");
         }
-        let detail = cut(&one_line(&alert.text()), Limit::Chars(DETAIL_CHARS));
+        let detail = alert.summary(DETAIL_CHARS);
         format!("• {}", join([name.as_str(), &detail], ": "))
     }
 }
@@ -75,16 +75,10 @@ pub fn fold(due: &[Due], kept_by: Option<Hold>, room: usize) -> (Alert, usize) {
     (digest, count)
 }
 
-/// Each line is counted as `Spec::body_room` says.
 fn count_fitting(lines: &[String], room: usize) -> usize {
-    let cost = |byte: u8| match byte {
-        b'&' | b'<' | b'>' => 5,
-        byte if byte.is_ascii_punctuation() => 2,
-        _ => 1,
-    };
     let mut total = 0;
     for (count, line) in lines.iter().enumerate() {
-        total += line.bytes().map(cost).sum::<usize>() + 1;
+        total += room_for(line) + 1;
         if total > room {
             return count;
         }

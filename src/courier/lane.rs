@@ -34,7 +34,7 @@ pub(super) struct Lane {
     /// What `failed_for` was when each of them joined.
     joined: HashMap<DeliveryId, Duration>,
     /// Those of this step.
-    pub withdrawals: Vec<(DeliveryId, &'static str)>,
+    pub withdrawals: Vec<(DeliveryId, String)>,
 }
 
 impl Lane {

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::time::Duration;
 
-use hookhail_channels::{Failure, Kind, Receipt, Severity, Urgency};
+use hookhail_channels::{Alert, Failure, Kind, Receipt, Severity, Urgency};
 
 use super::dispatcher::{Action, DeliveryId, Dispatcher, Request};
 use crate::alerts::FROM_STDIN;
 use crate::model::{
-    Delivery, Entry, Hold, JobName, Outcome, Purpose, Reason, Record, Retry, Stage, Timestamp,
+    Delivery, Entry, Hold, JobName, Outcome, Purpose, Reason, Record, Retry, Stage, Timestamp, Timing,
 };
 
 const WITHDRAWAL_ATTEMPTS: u32 = 10;
@@ -30,6 +30,9 @@ impl Dispatcher {
             lane.failure = None;
             lane.pause = None;
         }
+        if let (RequestResult::Succeeded(receipt), Action::Send) = (result, &request.action) {
+            self.note_post(request, receipt, now);
+        }
         // One draw for all, so that what was folded together is due together.
         let jitter = fastrand::f64();
         for id in &request.deliveries {
@@ -37,8 +40,11 @@ impl Dispatcher {
             self.active.insert(id.job.clone());
             match (result, &request.action) {
                 (RequestResult::Succeeded(receipt), Action::Send) => self.sent(id, request, receipt, now),
-                (RequestResult::Succeeded(_), Action::Withdraw { outcome, .. }) => {
-                    self.record(id, Outcome::Withdrawn, outcome.to_lowercase(), now);
+                (RequestResult::Succeeded(_), Action::Withdraw { receipt, outcome }) => {
+                    if self.delivery(id).purpose != Purpose::Part {
+                        self.record(id, Outcome::Withdrawn, lower_first(outcome), now);
+                    }
+                    self.note_withdrawal(request, receipt);
                     self.withdrawn(id, now);
                 }
                 (RequestResult::Failed(failure), action) => self.failed(id, action, failure, jitter, now),
@@ -74,15 +80,18 @@ impl Dispatcher {
             _ if alert.quiet => "silently, for quiet hours".into(),
             _ => String::new(),
         };
-        self.record(id, Outcome::Delivered, remark, now);
         if let Some(thread) = &receipt.thread
             && !is_folded
-            && alert.thread.is_none()
+            && alert.thread.as_ref() != Some(thread)
         {
             self.store.edit_session(&id.job.session, |session| {
                 session.threads.insert(request.destination.clone(), thread.clone())
             });
         }
+        if !is_folded && !self.delivery(id).parts.is_empty() {
+            return self.sent_part(id, alert, receipt, now);
+        }
+        self.record(id, Outcome::Delivered, remark, now);
         let has_wait = self.jobs[&id.job].wait.is_some();
         let delivery = self.edit(id);
         let mut follow_ups = Vec::new();
@@ -104,11 +113,26 @@ impl Dispatcher {
         self.add(&id.job, follow_ups);
     }
 
+    /// The delivery stays due, for its next message.
+    fn sent_part(&mut self, id: &DeliveryId, alert: &Alert, receipt: &Receipt, now: Timestamp) {
+        let delivery = self.edit(id);
+        delivery.parts.remove(0);
+        delivery.retry = None;
+        // The user's return must not hold back the rest of what has begun to arrive.
+        delivery.timing.grace = Duration::ZERO;
+        let part = Delivery {
+            purpose: Purpose::Part,
+            stage: Stage::Sent { at: now, receipt: receipt.clone() },
+            ..Delivery::new(delivery.target.clone(), alert.clone(), Timing::default())
+        };
+        self.add(&id.job, vec![part]);
+    }
+
     fn withdrawn(&mut self, id: &DeliveryId, now: Timestamp) {
         let delivery = self.edit(id);
-        let had_buttons = delivery.alert.offer.is_some();
+        let may_be_answered = delivery.alert.can_be_answered();
         delivery.stage =
-            if had_buttons { Stage::Lingering { since: now } } else { Stage::Finished { failed: false } };
+            if may_be_answered { Stage::Lingering { since: now } } else { Stage::Finished { failed: false } };
     }
 
     fn failed(&mut self, id: &DeliveryId, action: &Action, failure: &Failure, jitter: f64, now: Timestamp) {
@@ -191,4 +215,9 @@ impl Dispatcher {
             self.active.insert(name.clone());
         }
     }
+}
+
+fn lower_first(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }

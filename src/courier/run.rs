@@ -10,7 +10,7 @@ use crate::alerts::{COURIER_COMMAND, FROM_STDIN, resume_all};
 use crate::model::{ContextId, Delivery, Job, Record, Session, SessionKey, Timestamp};
 use crate::platform::{self, Waker};
 use crate::store::Store;
-use crate::{agents, alerts, clock};
+use crate::{agents, alerts, clock, ui};
 
 /// Piped couriers have one alert each, and a full disk can last. So one that is failing ends when this many
 /// have started after it, or twice as many if its alert is urgent.
@@ -137,10 +137,9 @@ pub(super) fn sweep(store: &Store, now: Timestamp) {
 /// A courier has no terminal, so a crash is written to the history and shown by the next hook.
 fn report_panics(store: Store) {
     std::panic::set_hook(Box::new(move |panic| {
-        // Its message could quote an alert or a secret.
-        let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
-        let (note, now) =
-            (format!("the courier crashed{place}, so an alert may be late. Please report it."), clock::now());
+        let note =
+            format!("the courier crashed{}, so an alert may be late. Please report it.", ui::place_of(panic));
+        let now = clock::now();
         let _ = store
             .edit_failures(|failures| failures.report_loss("courier", &note, &SessionKey::default(), now));
         let id = alerts::new_alert_id(now);

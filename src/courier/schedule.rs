@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use hookhail_channels::{Alert, Kind, Urgency};
 
-use crate::model::time::{CLOCK_SLACK, DAY, HOUR, MINUTE, format_length, minutes};
+use crate::model::time::{DAY, HOUR, MINUTE, format_length, minutes};
 use crate::model::{
-    Activity, ClosedBy, Delivery, Ending, Hold, Job, Notice, Purpose, Reason, Role, Session, Stage,
-    Timestamp, Wait, WaitState, title,
+    Activity, ClosedBy, Delivery, Ending, Hold, Instruction, Job, Notice, Presence, Purpose, Reason, Role,
+    Session, Stage, Timestamp, Wait, WaitState, title,
 };
 
 /// How long a dialog may take to show in the agent's status. Another hook may answer it unseen.
@@ -21,7 +21,10 @@ const LONGEST_GRACE: Duration = minutes(5);
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(3);
 const WATCH_FOR: Duration = DAY;
 const CLICKABLE_FOR: Duration = HOUR;
+/// How long a late answer is still heard, and refused aloud. Listening costs little where the service pushes.
 const LINGER_FOR: Duration = MINUTE;
+const LINGER_FOR_TEXT: Duration = HOUR;
+const LINGER_FOR_POLLED_TEXT: Duration = minutes(2);
 const LATE_AFTER: Duration = Duration::from_secs(90);
 
 /// A delivery, and all else that the decision depends on.
@@ -31,7 +34,7 @@ pub struct Situation<'a> {
     pub job: &'a Job,
     pub session: Option<&'a Session>,
     pub activity: Option<Activity>,
-    pub sign_of_life: Option<Timestamp>,
+    pub presence: Presence,
     pub is_muted: bool,
     pub is_quiet_hours: bool,
     /// The user has taken back their approval of the destination since the alert was raised.
@@ -49,7 +52,7 @@ pub enum Step {
     /// Sent, and something may still happen to it.
     Watch,
     /// The text says what became of the wait.
-    Withdraw(&'static str),
+    Withdraw(String),
     Finish,
 }
 
@@ -62,9 +65,7 @@ impl<'a> Situation<'a> {
             },
             _ if self.is_revoked => Step::Finish,
             Stage::Sent { at, .. } => self.after_sending(at),
-            Stage::Lingering { since } if self.is_live() && !since.is_older_than(LINGER_FOR, self.now) => {
-                Step::Watch
-            }
+            Stage::Lingering { since } if self.lingers(since) => Step::Watch,
             Stage::Lingering { .. } | Stage::Finished { .. } => Step::Finish,
         }
     }
@@ -155,28 +156,25 @@ impl<'a> Situation<'a> {
         }) {
             return false;
         }
-        let Some(sign) = self.sign_of_life else { return false };
-        // A sign in the future is from before the clock was set back, so its age is not known.
-        let sign = if sign > self.now + CLOCK_SLACK { self.delivery.raised_at() } else { sign };
-        !sign.is_older_than(timing.away_after, self.now)
-            && !sign.max(self.delivery.raised_at()).is_older_than(timing.grace, self.now)
+        self.presence.may_answer(self.delivery.raised_at(), timing.grace, timing.away_after, self.now)
             && !self.has_waited(LONGEST_GRACE.max(timing.grace))
     }
 
     fn after_sending(&self, sent_at: Timestamp) -> Step {
         let Delivery { alert, target, clickable, .. } = self.delivery;
-        let is_urgent = alert.urgency >= Urgency::High || alert.offer.is_some();
-        let withdraws = is_urgent && target.destination.withdraws();
+        let only_informs = alert.urgency < Urgency::High && !alert.can_be_answered();
+        let withdraws = self.job.wait.is_some() && target.destination.withdraws(only_informs);
         let age = self.now.since(sent_at);
         let is_wanted = (withdraws && age < WATCH_FOR) || (*clickable && age < CLICKABLE_FOR);
         match self.wait_state() {
-            WaitState::Closed(closed) if withdraws => Step::Withdraw(match closed.by {
-                ClosedBy::Answered | ClosedBy::AnsweredRemotely => "Answered",
-                ClosedBy::Replaced | ClosedBy::Followed => "Claude went on",
-                ClosedBy::SessionEnded => "The session ended",
-            }),
-            WaitState::Open(_) if withdraws && alert.kind.is_dialog() && self.has_vanished() => {
-                Step::Withdraw("The session ended")
+            WaitState::Closed(closed) if withdraws => Step::Withdraw(self.outcome(closed.by).into()),
+            // An alert that invites a reply must say when none can be taken any more.
+            WaitState::Open(_)
+                if withdraws
+                    && ((alert.kind.is_dialog() && self.has_vanished())
+                        || (alert.takes_reply && !self.is_live())) =>
+            {
+                Step::Withdraw(self.outcome(ClosedBy::SessionEnded).into())
             }
             WaitState::Open(_) if is_wanted && self.is_live() && self.job.role.has_person_nearby() => {
                 Step::Watch
@@ -185,15 +183,44 @@ impl<'a> Situation<'a> {
         }
     }
 
+    fn outcome(&self, closed_by: ClosedBy) -> &str {
+        match closed_by {
+            ClosedBy::Answered => "Answered at the desk",
+            ClosedBy::AnsweredRemotely => {
+                let wait = self.session.zip(self.job.wait).and_then(|(session, wait)| session.wait(wait));
+                wait.and_then(Wait::outcome).unwrap_or("Answered")
+            }
+            ClosedBy::Replaced | ClosedBy::Followed => "The session went on",
+            ClosedBy::SessionEnded => "The session ended",
+        }
+    }
+
+    /// Whether an alert that has been withdrawn may still be answered, or is worth refusing an answer to.
+    fn lingers(&self, since: Timestamp) -> bool {
+        let Delivery { alert, target, .. } = self.delivery;
+        let is_busy_with_reply =
+            self.session.is_some_and(|session| session.instructions.iter().any(Instruction::is_pending));
+        if !alert.takes_reply {
+            return self.is_live() && (is_busy_with_reply || !since.is_older_than(LINGER_FOR, self.now));
+        }
+        // While the turn after it runs, a reply to it is queued, and can stop that turn.
+        let is_latest = self
+            .session
+            .is_some_and(|session| session.has_moved_on(self.delivery.raised_at(), self.now).is_none());
+        let linger_for =
+            if target.destination.is_polled() { LINGER_FOR_POLLED_TEXT } else { LINGER_FOR_TEXT };
+        !since.is_older_than(if is_latest || is_busy_with_reply { WATCH_FOR } else { linger_for }, self.now)
+    }
+
     /// The alert as it should read now, which time and the session may have changed.
     pub fn current_alert(&self) -> Alert {
-        let mut alert = Alert { quiet: self.is_quiet_hours, ..self.delivery.alert.clone() };
+        let mut alert = Alert { quiet: self.is_quiet_hours, ..self.delivery.next_message().clone() };
         if self.has_vanished() && self.open_wait().is_some_and(|wait| wait.is_dialog() || wait.goes_on()) {
             let notice = Notice::ended_unexpectedly();
             alert.kind = notice.kind;
             alert.title = title(&notice.what, &alert.origin);
-            alert.offer = None;
-        } else if alert.kind == Kind::Done && self.is_still_working() {
+            alert = alert.unanswerable();
+        } else if alert.kind == Kind::Done && !alert.asks && self.is_still_working() {
             alert.title = title("Replied, still working", &alert.origin);
         }
         if self.delivery.purpose == Purpose::Reminder {

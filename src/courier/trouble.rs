@@ -77,7 +77,7 @@ impl Dispatcher {
             let timing = Timing { grace: Duration::ZERO, ..failed.timing.clone() };
             additions.push(Delivery::new(
                 target.clone(),
-                Alert { offer: None, ..failed.alert.clone() },
+                Alert { is_whole: false, is_silent_part: false, ..failed.next_message().unanswerable() },
                 timing,
             ));
         }

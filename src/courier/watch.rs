@@ -5,10 +5,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::model::time::CLOCK_SLACK;
-use crate::model::{Activity, Session, SessionKey, Timestamp};
+use crate::agents;
+use crate::alerts::read_presence;
+use crate::focus::{self, Desk};
+use crate::model::{Activity, Context, Presence, Session, SessionKey, Timestamp};
 use crate::store::Store;
-use crate::{agents, platform};
 
 /// A process's end, or a rewrite within the file system's tick, changes no file's stamp.
 const READ_AGAIN_AFTER: Duration = Duration::from_secs(2);
@@ -36,8 +37,10 @@ struct Snapshot {
 #[derive(Default)]
 pub struct Watch {
     sessions: HashMap<SessionKey, Snapshot>,
-    pub sign_of_life: Option<Timestamp>,
-    sign_read_at: Timestamp,
+    pub presence: Presence,
+    presence_read_at: Timestamp,
+    desk: Desk,
+    desk_read_at: Timestamp,
     step: u64,
     pruned_at: Timestamp,
 }
@@ -79,9 +82,9 @@ impl Watch {
         locked_since.is_some_and(|since| !since.is_older_than(HOOK_IS_STUCK_AFTER, now))
     }
 
-    /// Looks for a later sign of life, unless it has just done so. Says whether it looked.
-    pub fn look_for_user(&mut self, store: &Store, now: Timestamp) -> bool {
-        if !self.sign_read_at.is_older_than(SIGN_IS_FRESH_FOR, now) {
+    /// Looks whether the user is there, unless it has just done so. Says whether it looked.
+    pub fn look_for_user(&mut self, store: &Store, context: &Context, now: Timestamp) -> bool {
+        if !self.presence_read_at.is_older_than(SIGN_IS_FRESH_FOR, now) {
             return false;
         }
         let sessions: Vec<_> =
@@ -90,11 +93,14 @@ impl Watch {
         if let Some(session) = sessions.iter().find(|session| session.runtime.status_file.is_some()) {
             pids.extend(agents::of(session).neighbours(session));
         }
-        let inputs = pids.into_iter().filter_map(platform::terminal_input_at).map(Timestamp::from);
-        // One in the future is from before the clock was set back, and counts only if there is no other.
-        let signs = inputs.chain(store.sign_of_life());
-        self.sign_of_life = signs.max_by_key(|sign| (*sign <= now + CLOCK_SLACK, *sign));
-        self.sign_read_at = now;
+        // Asking the desktop takes several calls, so its last word serves for a while.
+        if self.desk_read_at.is_older_than(READ_AGAIN_AFTER, now) {
+            self.desk = focus::desk(&context.variables);
+            self.desk_read_at = now;
+        }
+        let idle_for = self.desk.idle_for.map(|idle| idle + now.since(self.desk_read_at));
+        self.presence = read_presence(store, pids, Desk { idle_for, ..self.desk }, now);
+        self.presence_read_at = now;
         true
     }
 }

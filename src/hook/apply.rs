@@ -3,12 +3,12 @@
 use std::io;
 use std::time::Duration;
 
-use hookhail_channels::Kind;
+use hookhail_channels::{Kind, Origin};
 use hookhail_config::Occurrence;
 
 use super::Hook;
-use crate::alerts::{describe, describe_blocked, describe_plainly, origin_of};
-use crate::model::{Effect, EventKind, Notice, Reason, Role, Session, Status, Timestamp, WaitId};
+use crate::alerts::{describe, describe_blocked, describe_plainly, describe_task, origin_of};
+use crate::model::{Effect, EventKind, Notice, Reason, Role, Session, Status, Timestamp, WaitId, keep_last};
 use crate::policy::{Site, guard};
 use crate::store::SessionLock;
 use crate::{clock, focus, platform};
@@ -17,6 +17,8 @@ use crate::{clock, focus, platform};
 const FAILURE_ARRIVES_WITHIN: Duration = Duration::from_millis(100);
 /// How long after a background session's request a view of all sessions may report it too.
 const REPORTED_WITHIN: Duration = Duration::from_secs(10);
+const SHORTEST_TASK: usize = 16;
+const MAX_FINISHED_SUBAGENTS: usize = 99;
 
 pub(super) struct Applied {
     /// Why a guard refuses the call.
@@ -70,6 +72,7 @@ impl Hook<'_> {
         if news.is_ok() || session.is_new {
             self.name_session(&mut session);
         }
+        self.note_work(&mut session.value, news.as_ref().ok());
         Applied { refusal, session: Some(session), news }
     }
 
@@ -77,12 +80,12 @@ impl Hook<'_> {
         let masker = &self.channels().masker;
         self.within_content(match (&self.event.call, refusal) {
             (Some(call), Some(reason)) => describe_blocked(call, reason, masker),
-            _ => describe(
-                self.event,
-                &Site::new(&self.config.places, self.env, self.event.working_dir.as_deref()),
-                masker,
-            ),
+            _ => describe(self.event, &self.site(), masker),
         })
+    }
+
+    pub(super) fn site(&self) -> Site<'_> {
+        Site::new(&self.config.places, self.env, self.event.working_dir.as_deref())
     }
 
     /// With `content = "none"`, no text is stored either.
@@ -104,7 +107,9 @@ impl Hook<'_> {
                 let mut notice = wait.notice.clone();
                 if notice.kind == Kind::Done && matches!(self.event.kind, EventKind::Idle { .. }) {
                     notice.kind = Kind::Waiting;
-                    notice.what = Kind::Waiting.words().into();
+                    if !notice.asks {
+                        notice.what = Kind::Waiting.words().into();
+                    }
                 }
                 Ok(News {
                     notice,
@@ -193,6 +198,36 @@ impl Hook<'_> {
         if name.is_empty() {
             name = focus::Pane::of(&session.value).label().unwrap_or_else(|| id.chars().take(8).collect());
         }
-        session.value.origin = origin_of(self.channels(), self.event.working_dir.as_deref(), &name, &id);
+        let earlier = &session.value.origin;
+        session.value.origin = Origin {
+            is_named: session.status.as_ref().map_or(earlier.is_named, |status| status.is_named),
+            task: earlier.task.clone(),
+            user: ["USER", "USERNAME", "LOGNAME"]
+                .iter()
+                .find_map(|name| self.env.var(name))
+                .unwrap_or_default(),
+            ..origin_of(self.channels(), self.event.working_dir.as_deref(), &name, &id)
+        };
+    }
+
+    /// Notes what the session works on, for its later alerts.
+    fn note_work(&self, session: &mut Session, news: Option<&News>) {
+        match &self.event.kind {
+            _ if self.config.hides_content() => session.origin.task.clear(),
+            // "Yes" or "go on" says nothing of the work, so the earlier words stay.
+            EventKind::Prompt(prompt)
+                if session.turn.is_newly_prompted
+                    && (prompt.text.trim().len() >= SHORTEST_TASK || session.origin.task.is_empty()) =>
+            {
+                session.origin.task = describe_task(&prompt.text, &self.channels().masker);
+            }
+            EventKind::SubagentEnded { .. } => {
+                let name =
+                    news.and_then(|news| news.notice.what.split_once(": ")).map(|(_, name)| name.to_owned());
+                session.turn.finished_subagents.extend(name);
+                keep_last(&mut session.turn.finished_subagents, MAX_FINISHED_SUBAGENTS);
+            }
+            _ => {}
+        }
     }
 }

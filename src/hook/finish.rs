@@ -6,14 +6,20 @@ use std::time::Duration;
 
 use super::submit::Awaited;
 use super::{Response, output};
-use crate::alerts::{DELIVERY_PATIENCE, STILL_TRYING, Tracker, resume_all};
-use crate::model::{Decision, Delivery, EventKind, Hold, JobName, Messages, Outcome, Role, Stage};
+use crate::alerts::{DELIVERY_PATIENCE, STILL_TRYING, Tracker, read_presence, resume_all};
+use crate::focus::{self, Desk};
+use crate::model::time::minutes;
+use crate::model::{
+    Decision, Delivery, EventKind, Hold, JobName, Messages, Outcome, Role, Stage, Timestamp, WaitId,
+};
 use crate::{clock, platform};
 
 /// An agent ends its last hook after 1.5 s.
 const EXIT_PATIENCE: Duration = Duration::from_millis(1100);
-const ANSWER_POLL: Duration = Duration::from_millis(200);
-const POLLS_BETWEEN_CHECKS: u64 = 10;
+const ANSWER_POLL: Duration = Duration::from_millis(100);
+const POLLS_BETWEEN_CHECKS: u64 = 20;
+/// A dialog that the hook hides is shown after this, whether or not the user is back.
+const HIDE_DIALOG_FOR: Duration = minutes(10);
 
 impl Response<'_> {
     /// Gives the exit status.
@@ -114,11 +120,19 @@ impl Response<'_> {
     /// The decision from the phone. Anything else, from the terminal's own answer to an error, gives none.
     fn await_answer(&self, awaited: Awaited) -> Option<Decision> {
         let key = self.event.session_key();
+        let started_at = clock::now();
         let mut last_size = 0;
         for poll in 1.. {
             std::thread::sleep(ANSWER_POLL);
             let size = self.store.session_path(&key).metadata().ok()?.len();
             let checks_courier = poll % POLLS_BETWEEN_CHECKS == 0;
+            let lets_go = awaited.hides_dialog.as_ref().is_some_and(|context| {
+                let desk = if checks_courier { focus::desk(&context.variables) } else { Desk::default() };
+                self.must_show_dialog(desk, started_at)
+            });
+            if lets_go {
+                return self.stop_waiting(awaited.wait);
+            }
             if size == last_size && !checks_courier {
                 continue;
             }
@@ -128,8 +142,8 @@ impl Response<'_> {
                 checks_courier && !self.store.job_names().any(|name| name.alert_id == awaited.alert_id);
             let session = self.store.session(&key)?;
             let wait = session.wait(awaited.wait)?;
-            if let Some(choice) = wait.dialog()?.offering.as_ref()?.chosen {
-                return awaited.decisions.into_iter().nth(choice);
+            if let Some(decision) = &wait.offering.as_ref()?.decision {
+                return Some(decision.clone());
             }
             if !wait.is_open() || session.ended.is_some() || job_is_gone {
                 break;
@@ -139,6 +153,21 @@ impl Response<'_> {
             }
         }
         None
+    }
+
+    fn must_show_dialog(&self, desk: Desk, hidden_since: Timestamp) -> bool {
+        let now = clock::now();
+        let presence = read_presence(&self.store, self.event.runtime.pid, desk, now);
+        presence.seen_at() > Some(hidden_since) || hidden_since.is_older_than(HIDE_DIALOG_FOR, now)
+    }
+
+    /// Under the session's lock, so that an answer is either taken here or refused to its writer.
+    fn stop_waiting(&self, wait: WaitId) -> Option<Decision> {
+        self.store.edit_session(&self.event.session_key(), |session| {
+            let offering = session.wait_mut(wait)?.offering.as_mut()?;
+            offering.waiter = None;
+            offering.decision.clone()
+        })?
     }
 }
 

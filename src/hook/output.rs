@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use hookhail_config::{Config, Environment, Places};
 
-use crate::agents;
 use crate::model::{Decision, Reply};
 use crate::policy::guard;
+use crate::{agents, ui};
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 static FAILS_CLOSED: AtomicBool = AtomicBool::new(false);
@@ -42,11 +42,12 @@ pub fn refuse(cause: &str) -> u8 {
     0
 }
 
-/// Only the place is shown, as a panic's message can quote the text that was being worked on.
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
-        report_failure(&format!("internal error{place}"), "an alert may be missing. Please report it");
+        report_failure(
+            &format!("internal error{}", ui::place_of(panic)),
+            "an alert may be missing. Please report it",
+        );
         std::process::exit(0);
     }));
 }

@@ -1,14 +1,15 @@
 //! Step 3: each channel gets its share of the news, or a reason why not.
 
-use hookhail_config::Slot;
+use hookhail_config::{Content, Slot};
 
 use super::Hook;
 use super::apply::{Applied, News};
 use crate::alerts::{
-    self, Audience, Buttons, Draft, Plan, Situation, context_of, new_alert_id, occurrence_of,
+    self, Audience, Buttons, Draft, Plan, Situation, context_of, describe_whole, new_alert_id, occurrence_of,
+    read_presence,
 };
-use crate::focus;
-use crate::model::{Decision, DestinationId, Reason, Role, Session};
+use crate::model::{DestinationId, Reason, Role, Session, Wait, Waiting};
+use crate::{agents, focus};
 
 pub(super) struct Routed<'a> {
     pub plan: Plan<'a>,
@@ -23,7 +24,9 @@ impl Hook<'_> {
         let session = &open.value;
         let role = self.role(Some(session));
         let wait = news.wait.and_then(|id| session.wait(id));
-        let buttons = self.buttons(news, role);
+        let buttons = wait.and_then(|wait| self.buttons(news, wait, session, role));
+        let channels = self.channels();
+        let wants_whole = channels.slots.iter().any(|slot| channels.content_of(slot) == Content::Full);
         let is_detached = open.status.as_ref().is_some_and(|status| status.is_detached);
         let has_desktop = focus::has_desktop(self.env);
         let situation = Situation {
@@ -34,10 +37,14 @@ impl Hook<'_> {
             is_muted: self.store.mute(self.now).covers(&session.project_dir, self.now),
             wait,
             has_reported_subagent: session.turn.has_reported_subagent,
-            offer: buttons.as_ref().map(|buttons| buttons.offer(&self.event.session_key())),
-            refusal: buttons.as_ref().and_then(|buttons| {
-                buttons.answers.iter().position(|(_, decision)| matches!(decision, Decision::Deny { .. }))
-            }),
+            finished_subagents: &session.turn.finished_subagents,
+            is_for_reply: session.turn.is_for_reply,
+            buttons: buttons.as_ref(),
+            whole: if wants_whole {
+                describe_whole(self.event, &self.site(), &channels.masker)
+            } else {
+                None
+            },
         };
         let mut draft = Draft {
             id: new_alert_id(self.now),
@@ -48,11 +55,11 @@ impl Hook<'_> {
         };
         draft.origin.session_id = self.event.session_id.clone();
         let audience = Audience::Routed(occurrence_of(self.event, &news.notice, wait));
-        let mut plan = alerts::route(&draft, audience, &situation, self.channels());
+        let mut plan = alerts::route(&draft, audience, &situation, channels);
         if role == Role::Attended && focus::prefers_terminal(self.env) {
-            alerts::prefer_terminal(&mut plan, &situation, self.channels());
+            alerts::prefer_terminal(&mut plan, &situation, channels);
         }
-        Ok(Routed { buttons: if plan.has_buttons() { buttons } else { None }, plan })
+        Ok(Routed { buttons: if plan.can_be_answered() { buttons } else { None }, plan })
     }
 
     /// The session knows best, as it may have seen a dialog. But an event that is piped in is by hand,
@@ -64,14 +71,30 @@ impl Hook<'_> {
         }
     }
 
-    fn buttons(&self, news: &News, role: Role) -> Option<Buttons> {
+    fn buttons(&self, news: &News, wait: &Wait, session: &Session, role: Role) -> Option<Buttons> {
         let channels = self.channels();
         let mut ready = channels.slots.iter().filter_map(Slot::ready);
-        let can_wait = role == Role::Attended && news.opens_wait && self.event.powers.can_await_answer;
-        if !can_wait || !ready.any(|channel| channel.connection.listener().is_some()) {
+        if role != Role::Attended || !ready.any(|channel| channel.connection.listener().is_some()) {
             return None;
         }
-        Buttons::of(self.event.call.as_ref()?, &news.notice, &channels.masker, !self.config.hides_content())
+        let key = self.event.session_key();
+        if !wait.is_dialog() {
+            // The buttons of the wait's first alert must stay good.
+            let is_offered = wait.offering.is_none() && agents::takes_prompts(session, self.store);
+            return if is_offered { Buttons::for_turn_end(&news.notice, key) } else { None };
+        }
+        let can_wait = match self.event.powers.waiting {
+            Waiting::Impossible => false,
+            Waiting::BesideDialog => true,
+            Waiting::HidesDialog => {
+                let desk = focus::desk(&context_of(self.env).variables);
+                read_presence(self.store, session.runtime.pid, desk, self.now).has_left(self.now)
+            }
+        };
+        if !can_wait || !news.opens_wait {
+            return None;
+        }
+        Buttons::for_call(self.event.call.as_ref()?, &news.notice, key, &self.site(), &channels.masker)
     }
 
     fn is_desktop_failing(&self) -> bool {

@@ -6,9 +6,12 @@ use hookhail_config::fingerprint;
 use super::Hook;
 use super::apply::{Applied, OpenSession};
 use super::route::Routed;
-use crate::alerts::{self, Buttons, Handover, Plan, Source, Submitted, context_of, new_alert_id};
+use crate::alerts::{
+    self, Buttons, Handover, Plan, Situation, Source, Submitted, circumstances_of, context_of, new_alert_id,
+    readers_of,
+};
 use crate::model::{
-    AlertId, Decision, EventKind, Offering, Reason, Recipient, Record, Role, Session, Token, WaitId,
+    AlertId, Context, EventKind, Offering, Reason, Recipient, Record, Role, Session, Token, WaitId, Waiting,
 };
 use crate::platform;
 
@@ -26,8 +29,8 @@ pub(super) struct Outcome {
 pub(super) struct Awaited {
     pub wait: WaitId,
     pub alert_id: AlertId,
-    /// What each button tells the agent.
-    pub decisions: Vec<Decision>,
+    /// If the dialog is hidden while the hook waits: the context in which to look for the user's return.
+    pub hides_dialog: Option<Context>,
 }
 
 impl Hook<'_> {
@@ -55,7 +58,13 @@ impl Hook<'_> {
                 let recipients = recipients_of(&plan);
                 let mut submitted = alerts::submit(plan, &source, self.store, self.now);
                 if let Some(wait) = wait {
-                    awaited = note_alert(&mut session, wait, &submitted, buttons, recipients);
+                    let is_awaited = note_alert(&mut session, wait, &submitted, buttons, recipients);
+                    let hides_dialog = self.event.powers.waiting == Waiting::HidesDialog;
+                    awaited = is_awaited.then(|| Awaited {
+                        wait,
+                        alert_id: submitted.record.id.clone(),
+                        hides_dialog: hides_dialog.then(|| context_of(self.env)),
+                    });
                 }
                 // Sweeping is a courier's work, and a user of the terminal alone would never have one.
                 if is_new
@@ -67,14 +76,26 @@ impl Hook<'_> {
                 submitted
             }
         };
+        if role == Role::Attended
+            && matches!(
+                self.event.kind,
+                EventKind::SessionStarted | EventKind::Prompt(_) | EventKind::TurnEnded(_)
+            )
+        {
+            session.readers =
+                readers_of(self.channels(), circumstances_of(&Situation { role, ..Situation::default() }));
+        }
         // The job is written before the session, so a kill between the two repeats an alert at worst.
         if let Err(error) = lock.and_then(|lock| self.store.save_session(lock, &mut session)) {
             submitted.store_error.get_or_insert(error);
         }
+        let is_typed = matches!(self.event.kind, EventKind::Prompt(_)) && session.attended_at == self.now;
+        if is_typed && role == Role::Attended {
+            let _ = self.store.end_away();
+        }
         let user_is_reading = match self.event.kind {
-            EventKind::Prompt(_) => session.attended_at == self.now,
             EventKind::TurnEnded(_) => !session.hears_prompts,
-            _ => false,
+            _ => is_typed,
         };
         Outcome { role, refusal, submitted, awaited, user_is_reading }
     }
@@ -102,9 +123,9 @@ impl Hook<'_> {
 fn recipients_of(plan: &Plan) -> Vec<Recipient> {
     let mut recipients = Vec::new();
     for planned in plan.planned() {
-        let Some(offer) = &planned.delivery.alert.offer else { continue };
         let Some(listener) = planned.channel.connection.listener() else { continue };
-        let tokens = offer.choices.iter().filter_map(|choice| Token::parse(&choice.token));
+        let offers = planned.delivery.messages().filter_map(|message| message.offer.as_ref());
+        let tokens = offers.flat_map(|offer| &offer.choices).filter_map(|choice| Token::parse(&choice.token));
         recipients.push(Recipient {
             channel: planned.channel.name.clone(),
             stream: fingerprint(&listener.stream_name()),
@@ -115,36 +136,25 @@ fn recipients_of(plan: &Plan) -> Vec<Recipient> {
     recipients
 }
 
-/// Tells the wait which destinations have its alert, and which buttons went with it.
+/// Tells the wait which destinations have its alert, and which buttons went with it. Says whether the hook
+/// must wait for their answer.
 fn note_alert(
     session: &mut Session,
     id: WaitId,
     submitted: &Submitted,
     buttons: Option<Buttons>,
     recipients: Vec<Recipient>,
-) -> Option<Awaited> {
-    let wait = session.wait_mut(id)?;
+) -> bool {
+    let Some(wait) = session.wait_mut(id) else { return false };
     for destination in &submitted.served {
         if !wait.alerted.contains(destination) {
             wait.alerted.push(destination.clone());
         }
     }
     // With no outbox, the alert goes without its buttons.
-    if submitted.store_error.is_some() {
-        return None;
-    }
-    let Buttons { answers, nonce, .. } = buttons?;
-    let (labels, decisions) = answers.into_iter().unzip();
+    let Some(buttons) = buttons.filter(|_| submitted.store_error.is_none()) else { return false };
+    let waiter = if wait.is_dialog() { platform::find_process(std::process::id()) } else { None };
     let alert_id = submitted.record.id.clone();
-    let waiter = platform::find_process(std::process::id())?;
-    wait.dialog_mut()?.offering = Some(Box::new(Offering {
-        nonce,
-        alert_id: alert_id.clone(),
-        labels,
-        waiter,
-        chosen: None,
-        recipients,
-        heard: Vec::new(),
-    }));
-    Some(Awaited { wait: id, alert_id, decisions })
+    wait.offering = Some(Box::new(Offering { alert_id, waiter, recipients, ..buttons.offering }));
+    waiter.is_some()
 }

@@ -68,11 +68,20 @@ pub trait Input {
     /// All of it, for the audit record.
     fn whole(&self) -> Value;
 
-    /// What a person must see besides a shell's command or a plan's text.
+    /// What a person must see besides a shell's command, a plan's text, or an edit's path and changes.
     fn arguments(&self) -> Arguments;
+
+    /// What an edit replaces. `None` if that is not known, or is too large to compare.
+    fn changes(&self) -> Option<Vec<Change>>;
 
     /// The arguments with wanted names, at any depth. `None` if the input is too large or deep to search.
     fn texts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Option<Vec<TextArgument>>;
+}
+
+pub struct Change {
+    /// `None` for all that the file holds now.
+    pub old: Option<String>,
+    pub new: String,
 }
 
 /// An argument that is a text or a list of texts.

@@ -64,8 +64,11 @@ pub enum EventKind {
         message: String,
     },
     SubagentEnded {
+        /// Its type.
         name: String,
-        reply: String,
+        /// The description of what it was given to do. May be empty.
+        task: String,
+        reply: Abridged,
     },
     /// One of the agent's own helpers has ended. The user never started it.
     HelperEnded,
@@ -100,6 +103,8 @@ pub struct Prompt {
     /// `None` if the payload does not tell. The session then knows its own schedules' prompts.
     pub origin: Option<PromptOrigin>,
     pub id: PromptId,
+    /// Its start. Only its first words are ever stored, and those are masked.
+    pub text: String,
     /// The turn that the agent files it under. May be empty.
     pub turn: String,
 }
@@ -107,6 +112,8 @@ pub struct Prompt {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PromptOrigin {
     Desk,
+    /// The person has written it on a phone or in a chat.
+    Reply,
     Schedule,
     /// Background work has ended, or another program has sent it.
     Machine,
@@ -114,11 +121,38 @@ pub enum PromptOrigin {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TurnEnded {
-    pub reply: String,
+    pub reply: Abridged,
     /// `None` where the agent does not say.
     pub background: Option<Background>,
     /// The prompts that schedules will send. `None` where the agent does not say.
     pub scheduled: Option<Vec<PromptId>>,
+}
+
+/// A text of any length, of which a very long one keeps only both ends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Abridged {
+    pub start: String,
+    /// Empty if `start` is all of it.
+    pub end: String,
+}
+
+impl Abridged {
+    const START_BYTES: usize = 20 * 1024;
+    const END_BYTES: usize = 8 * 1024;
+
+    pub fn from_utf8(bytes: &[u8]) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        if bytes.len() <= Self::START_BYTES + Self::END_BYTES {
+            return Self { start: text(bytes), end: String::new() };
+        }
+        Self { start: text(&bytes[..Self::START_BYTES]), end: text(&bytes[bytes.len() - Self::END_BYTES..]) }
+    }
+}
+
+impl From<&str> for Abridged {
+    fn from(text: &str) -> Self {
+        Self::from_utf8(text.as_bytes())
+    }
 }
 
 /// What still runs when a turn ends.
@@ -147,8 +181,17 @@ pub struct Powers {
     pub messages: Messages,
     /// The agent writes the hook's escape sequence to a terminal.
     pub writes_terminal: bool,
-    /// The dialog stays on screen while the hook waits for an answer from elsewhere.
-    pub can_await_answer: bool,
+    pub waiting: Waiting,
+}
+
+/// Whether the hook can wait for an answer from elsewhere, and hand it to the agent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Waiting {
+    Impossible,
+    /// The dialog stays on screen meanwhile.
+    BesideDialog,
+    /// The dialog opens only once the hook has ended, so it waits only while the user is away.
+    HidesDialog,
 }
 
 /// What becomes of a hook's message.

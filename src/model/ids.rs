@@ -1,6 +1,7 @@
 //! A type for each kind of id, so that one cannot be passed for another.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use hookhail_config::{Defined, fingerprint};
 use serde::{Deserialize, Serialize};
@@ -54,7 +55,7 @@ impl ContextId {
 
     /// The same variables on this host.
     pub fn on(&self, host: HostId) -> Self {
-        Self(format!("{}-{:08x}", self.without_host(), host.0))
+        Self(format!("{}-{host}", self.without_host()))
     }
 
     /// The part that stands for the variables.
@@ -72,6 +73,12 @@ impl ContextId {
 /// a home folder. The default stands for a host that was not recorded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HostId(u32);
+
+impl fmt::Display for HostId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:08x}", self.0)
+    }
+}
 
 impl HostId {
     pub fn of(description: &str) -> Self {
@@ -101,3 +108,14 @@ pub struct CallId(pub u64);
 /// The same for prompts with the same text, which is itself never stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PromptId(pub u64);
+
+impl PromptId {
+    /// An agent may list a prompt cut short, but not before this many characters.
+    const COMPARED_CHARS: usize = 480;
+
+    pub fn of(text: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        text.trim().chars().take(Self::COMPARED_CHARS).collect::<String>().hash(&mut hasher);
+        Self(hasher.finish())
+    }
+}

@@ -119,6 +119,8 @@ pub enum Purpose {
     CatchUp,
     /// Tells of another channel's failure.
     Announcement,
+    /// One of an alert's earlier messages, which has been sent and is kept to be withdrawn.
+    Part,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -145,6 +147,9 @@ pub enum Stage {
 pub struct Delivery {
     pub target: Target,
     pub alert: Alert,
+    /// The messages that must arrive before `alert`, in their order.
+    #[serde(default)]
+    pub parts: Vec<Alert>,
     pub timing: Timing,
     pub purpose: Purpose,
     pub stage: Stage,
@@ -171,6 +176,7 @@ impl Delivery {
         Self {
             target,
             alert,
+            parts: Vec::new(),
             timing,
             purpose: Purpose::First,
             stage: Stage::Unsent,
@@ -186,9 +192,22 @@ impl Delivery {
 
     /// A further delivery of the same alert. It has its own id, or a service would take it for a retry.
     pub fn follow_up(&self, purpose: Purpose, after: Duration) -> Self {
-        let alert = Alert { id: format!("{}-{}", self.alert.id, purpose as u8), ..self.alert.clone() };
+        let alert = Alert {
+            id: format!("{}-{}", self.alert.id, purpose as u8),
+            is_silent_part: false,
+            ..self.alert.clone()
+        };
         let timing = Timing { grace: Duration::ZERO, after, remind: None, ..self.timing.clone() };
         Self { purpose, ..Self::new(self.target.clone(), alert, timing) }
+    }
+
+    /// The message that goes out next.
+    pub fn next_message(&self) -> &Alert {
+        self.parts.first().unwrap_or(&self.alert)
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Alert> {
+        self.parts.iter().chain([&self.alert])
     }
 
     pub fn raised_at(&self) -> Timestamp {

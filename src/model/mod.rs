@@ -6,9 +6,13 @@ mod call;
 mod event;
 mod history;
 mod ids;
+mod inbox;
 mod job;
 mod notice;
+mod offering;
+mod presence;
 mod reason;
+mod refusal;
 mod reply;
 mod retry;
 mod runtime;
@@ -17,20 +21,27 @@ mod status;
 pub mod time;
 mod wait;
 
-pub use call::{Arguments, Call, CallKind, Dialect, Input, Question, QuestionOption, TextArgument};
+pub use call::{Arguments, Call, CallKind, Change, Dialect, Input, Question, QuestionOption, TextArgument};
 pub use event::{
-    Actor, Background, Event, EventKind, Messages, Powers, Prompt, PromptOrigin, Request, RouteName,
-    TurnEnded,
+    Abridged, Actor, Background, Event, EventKind, Messages, Powers, Prompt, PromptOrigin, Request,
+    RouteName, TurnEnded, Waiting,
 };
 pub use history::{Entry, Outcome, Record};
 pub use ids::{AlertId, CallId, ContextId, DestinationId, HostId, PromptId, SessionKey, WaitId};
+pub use inbox::{Inbox, Post, Reader};
 pub use job::{Context, Delivery, Job, JobName, Purpose, Stage, Target, Timing};
 pub use notice::{Notice, title};
+pub use offering::{Action, Button, Collected, Offering, Recipient, Token};
+pub use presence::{Away, Presence};
 pub use reason::{Hold, Reason};
-pub use reply::{Decision, Reply};
+pub use refusal::Refused;
+pub use reply::{Chosen, Decision, Reply};
 pub use retry::{GIVE_UP_AFTER, Retry};
 pub use runtime::{Process, Role, Runtime};
-pub use session::{Effect, Ending, Offering, Press, Recipient, Session, Token, WaitState};
+pub use session::{
+    Effect, Ending, Facts, Instruction, InstructionState, Order, Press, Sender, Session, Verdict, WaitState,
+    Written, is_command,
+};
 pub use status::{Activity, Status, Team};
 pub use time::{ClockReading, Timestamp};
 pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, Wait, WaitKind, Waited};

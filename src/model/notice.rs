@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hookhail_channels::text::{Limit, cut, join, one_line};
-use hookhail_channels::{Kind, Origin, Urgency};
+use hookhail_channels::{Kind, Origin, Passage, Urgency};
 use serde::{Deserialize, Serialize};
 
 use super::time::as_optional_millis;
@@ -21,6 +21,10 @@ pub struct Notice {
     pub tool: String,
     pub code: String,
     pub body: String,
+    /// What a person is shown, where that is not just `code` and `body`.
+    pub passages: Vec<Passage>,
+    /// The turn ended in a question.
+    pub asks: bool,
     pub notes: Vec<String>,
     #[serde(rename = "turn_millis", with = "as_optional_millis")]
     pub turn_length: Option<Duration>,
@@ -47,17 +51,25 @@ impl Notice {
 
     /// For `content = "none"`.
     pub fn without_content(&self) -> Self {
-        let keeps_its_words = self.is_dangerous || matches!(self.kind, Kind::Event | Kind::Message);
+        let keeps_its_words =
+            self.is_dangerous || self.asks || matches!(self.kind, Kind::Event | Kind::Message);
         Self {
             kind: self.kind,
             urgency: self.urgency,
             what: if keeps_its_words { self.what.clone() } else { self.kind.words().into() },
             is_dangerous: self.is_dangerous,
+            asks: self.asks,
             // The user wrote a message's text for the alert.
             body: if self.kind == Kind::Message { self.body.clone() } else { String::new() },
             turn_length: self.turn_length,
             ..Self::default()
         }
+    }
+
+    /// What it says on one line of about `most` characters.
+    pub fn summary(&self, most: usize) -> String {
+        let (code, body, passages) = (self.code.clone(), self.body.clone(), self.passages.clone());
+        hookhail_channels::Alert { code, body, passages, ..Default::default() }.summary(most)
     }
 
     /// Says which calls were refused during the turn, for want of anyone to ask.
@@ -74,6 +86,7 @@ impl Notice {
                 lines.push(format!("Refused: {}", cut(&summary, Limit::Chars(120))));
             }
         }
+        self.passages.splice(0..0, lines.iter().map(Passage::item));
         self.body = join([lines.join("\n").as_str(), &self.body], "\n");
     }
 }

@@ -36,6 +36,8 @@ pub struct Status {
     pub changed_at: Timestamp,
     /// The session's name. May be empty.
     pub name: String,
+    /// The user chose that name.
+    pub is_named: bool,
     pub team: Option<Team>,
     /// The latest prompt of which the agent says where it came from.
     pub last_prompt: Option<(PromptOrigin, Timestamp)>,

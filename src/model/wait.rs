@@ -21,6 +21,8 @@ pub struct Wait {
     pub was_repeated: bool,
     /// The destinations that have an alert for this wait, sent or held.
     pub alerted: Vec<DestinationId>,
+    #[serde(default)]
+    pub offering: Option<Box<Offering>>,
     pub closed: Option<Closed>,
     /// It has been counted for `stats`, and its text is gone.
     pub is_recorded: bool,
@@ -42,7 +44,6 @@ pub struct Dialog {
     pub actor: Actor,
     pub call: CallState,
     pub screen: Screen,
-    pub offering: Option<Box<Offering>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,6 +156,12 @@ impl Wait {
     /// Whether it is a dialog that the agent's status has shown.
     pub fn was_shown(&self) -> bool {
         self.dialog().is_some_and(|dialog| dialog.screen != Screen::Unseen)
+    }
+
+    /// How it was answered from afar, for the edit of its alert.
+    pub fn outcome(&self) -> Option<&str> {
+        let outcome = self.offering.as_ref().map(|offering| offering.outcome.as_str());
+        outcome.filter(|outcome| !outcome.is_empty()).or((!self.is_dialog()).then_some("Replied"))
     }
 
     pub(super) fn set_progress(&mut self, progress: Progress) {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-pub use os::{arguments_of, find_by_arguments, variable_of};
+pub use os::{arguments_of, find_by_arguments, parent_id, variable_of};
 
 /// Linux tells this of one process quickly enough for the hook, which sysinfo's survey would not be.
 #[cfg(target_os = "linux")]
@@ -18,6 +18,10 @@ mod os {
         let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let arguments = bytes.split(|byte| *byte == 0).filter(|argument| !argument.is_empty());
         arguments.map(|argument| OsString::from_vec(argument.into())).collect()
+    }
+
+    pub fn parent_id() -> Option<u32> {
+        Some(std::os::unix::process::parent_id())
     }
 
     pub fn variable_of(pid: u32, name: &str) -> Option<String> {
@@ -49,6 +53,11 @@ mod os {
         let pid = Pid::from_u32(pid);
         let system = survey(ProcessesToUpdate::Some(&[pid]));
         system.process(pid).map(|process| process.cmd().to_vec()).unwrap_or_default()
+    }
+
+    pub fn parent_id() -> Option<u32> {
+        let pid = Pid::from_u32(std::process::id());
+        Some(survey(ProcessesToUpdate::Some(&[pid])).process(pid)?.parent()?.as_u32())
     }
 
     pub fn variable_of(pid: u32, name: &str) -> Option<String> {

@@ -8,7 +8,7 @@ mod unix;
 mod windows;
 
 pub use host::{host_id, host_name, read_clocks};
-pub use launched::{arguments_of, find_by_arguments, variable_of};
+pub use launched::{arguments_of, find_by_arguments, parent_id, variable_of};
 pub use os::{
     Waker, create_private_dir, exit_at_once, outlive_hangups, private_file, replace, spawn_detached,
     spawn_in_background, terminal_input_at, terminate, wake,

@@ -25,6 +25,29 @@ impl<'a> Site<'a> {
         Self { places, env, working_dir: env.working_dir.join(working_dir.unwrap_or(Path::new(""))) }
     }
 
+    /// The file that a call means by `path`.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        self.working_dir.join(self.with_home(path))
+    }
+
+    /// That path as a person would write it: from the project's root, or else from the home folder.
+    pub fn shown_path(&self, path: &str) -> String {
+        let path = self.resolve(path);
+        match (path.strip_prefix(&self.places.project.root), path.strip_prefix(&self.places.home)) {
+            (Ok(within), _) => within.display().to_string(),
+            (_, Ok(within)) => Path::new("~").join(within).display().to_string(),
+            _ => path.display().to_string(),
+        }
+    }
+
+    /// The working directory, unless it is the project's root.
+    pub fn other_folder(&self) -> Option<String> {
+        let folder = self.shown_path("");
+        let folder = folder.trim_end_matches(['/', '\\']);
+        (self.working_dir != self.places.project.root)
+            .then(|| if folder.is_empty() { "/" } else { folder }.into())
+    }
+
     pub(super) fn temp_folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::from(["/tmp", "/var/tmp", "/private/tmp", "/dev/shm"].map(PathBuf::from));
         folders.extend(TEMP_VARIABLES.iter().filter_map(|name| self.env.folder(name)));

@@ -62,7 +62,7 @@ pub(super) fn wait_for(patience: Duration, mut attempt: impl FnMut() -> Result<b
 }
 
 /// Looks with a shared lock, so that two hooks never take each other for the courier.
-fn is_locked(path: &Path) -> Result<bool> {
+pub(super) fn is_locked(path: &Path) -> Result<bool> {
     Ok(!was_free(lock_file(path)?.try_lock_shared())?)
 }
 

@@ -9,6 +9,7 @@ mod lines;
 mod locks;
 mod mute;
 mod outbox;
+mod replies;
 mod sessions;
 mod sweep;
 mod upgrade;

@@ -79,7 +79,7 @@ impl Store {
         text.trim().parse().ok().map(Timestamp::from_millis)
     }
 
-    fn note_sign_of_life(&self, at: Timestamp, now: Timestamp) {
+    pub fn note_sign_of_life(&self, at: Timestamp, now: Timestamp) {
         // An approval that is learnt of only when its command ends can be older than the latest sign.
         // A sign in the future is from before the clock was set back.
         if self.sign_of_life().is_some_and(|latest| at <= latest && latest <= now + CLOCK_SLACK) {

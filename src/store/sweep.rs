@@ -38,6 +38,9 @@ impl Store {
                 let _ = std::fs::remove_file(&path);
             }
         }
+        for path in files_in(&self.live_dir("inboxes")).filter(|path| is_older(path, KEEP_UNUSED_FOR)) {
+            let _ = std::fs::remove_file(&path);
+        }
         for path in files_in(&self.live_dir("outbox")) {
             if path.extension().is_some_and(|extension| extension == DRAFT) && is_older(&path, MINUTE) {
                 let _ = std::fs::remove_file(&path);

@@ -184,30 +184,29 @@ fn convert_session(mut session: Value) -> Value {
 fn convert_wait(wait: &Value) -> Value {
     let mut notice = wait["notice"].as_object().cloned().unwrap_or_default();
     notice.insert("is_dangerous".into(), (wait["notice"]["urgency"] == "critical").into());
-    let kind = if matches!(
-        wait["notice"]["kind"].as_str(),
-        Some("permission" | "question" | "plan" | "input")
-    ) {
-        let call = match &wait["call"] {
-            Value::Null if wait["ran"] == true => json!("ran"),
-            Value::Null => json!("none"),
-            id => json!({ "pending": id }),
+    let kind =
+        if matches!(wait["notice"]["kind"].as_str(), Some("permission" | "question" | "plan" | "input")) {
+            let call = match &wait["call"] {
+                Value::Null if wait["ran"] == true => json!("ran"),
+                Value::Null => json!("none"),
+                id => json!({ "pending": id }),
+            };
+            let screen = match &wait["stamp"] {
+                Value::Null if wait["shown"] == true => json!("queued"),
+                Value::Null => json!("unseen"),
+                since => json!({ "front": since }),
+            };
+            // The hook that waited for a button is of that release, and does not look here for its answer.
+            let (topic, actor) = (&wait["notification"], &wait["agent"]);
+            json!({ "dialog": { "topic": topic, "actor": actor, "call": call, "screen": screen } })
+        } else {
+            let progress = match (wait["goes_on"] == true, wait["settled"] == true) {
+                (true, _) => "goes_on",
+                (false, true) => "settled",
+                (false, false) => "unconfirmed",
+            };
+            json!({ "turn_end": { "progress": progress, "is_scheduled": false } })
         };
-        let screen = match &wait["stamp"] {
-            Value::Null if wait["shown"] == true => json!("queued"),
-            Value::Null => json!("unseen"),
-            since => json!({ "front": since }),
-        };
-        let (topic, actor, offering) = (&wait["notification"], &wait["agent"], &wait["offering"]);
-        json!({ "dialog": { "topic": topic, "actor": actor, "call": call, "screen": screen, "offering": offering } })
-    } else {
-        let progress = match (wait["goes_on"] == true, wait["settled"] == true) {
-            (true, _) => "goes_on",
-            (false, true) => "settled",
-            (false, false) => "unconfirmed",
-        };
-        json!({ "turn_end": { "progress": progress, "is_scheduled": false } })
-    };
     json!({
         "id": wait["id"], "opened_at": wait["opened_at"], "kind": kind, "notice": notice, "route_names": [],
         "was_repeated": wait["notified"], "alerted": wait["alerted"], "closed": wait["closed"],

@@ -1,9 +1,9 @@
 //! Every tool that runs a shell or SQL is read, and one that cannot be read gets no Allow.
 
 use hookhail::agents::default_agent;
-use hookhail::alerts::Buttons;
-use hookhail::model::Notice;
-use hookhail_config::{Environment, Masker};
+use hookhail::alerts::whole_request;
+use hookhail::policy::Site;
+use hookhail_config::{Environment, Masker, Places};
 use serde_json::{Value, json};
 
 use crate::{DESTRUCTIVE, call, guarded};
@@ -54,9 +54,10 @@ fn commands_and_sql_in_an_mcp_tools_arguments_are_read() {
 
 fn offers_allow(tool: &str, input: Value) -> bool {
     let payload = call("PermissionRequest", tool, input).to_string();
-    let event = default_agent().parse(&payload, &Environment::fixed("/", &[])).unwrap().unwrap();
-    let buttons = Buttons::of(&event.call.unwrap(), &Notice::default(), &Masker::default(), true).unwrap();
-    buttons.answers.iter().any(|(label, _)| label == "Allow")
+    let env = Environment::fixed("/", &[]);
+    let event = default_agent().parse(&payload, &env).unwrap().unwrap();
+    whole_request(&event.call.unwrap(), &Site::new(&Places::find(&env), &env, None), &Masker::default())
+        .is_ok()
 }
 
 #[test]

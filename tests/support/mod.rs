@@ -203,7 +203,7 @@ impl Sandbox {
     pub fn claude(&self, session_id: &str) -> Claude<'_> {
         // A hook that waits for its input is a process that lives until it is ended, on any system.
         let process = self.command(&["hook"]).stdin(Stdio::piped()).spawn().unwrap();
-        Claude { sandbox: self, session_id: session_id.into(), attended: true, process }
+        Claude { sandbox: self, session_id: session_id.into(), attended: true, pid: process.id(), process }
     }
 
     /// `log --json`, oldest first.
@@ -281,6 +281,8 @@ pub struct Claude<'a> {
     pub session_id: String,
     /// False plays `claude -p`.
     pub attended: bool,
+    /// What its hooks are told is the agent's process.
+    pub pid: u32,
     process: Child,
 }
 
@@ -291,9 +293,7 @@ impl Claude<'_> {
         command
             .env("CLAUDE_PROJECT_DIR", &self.sandbox.project)
             .env("CLAUDE_CODE_SESSION_ID", &self.session_id);
-        command
-            .env("CLAUDE_PID", self.process.id().to_string())
-            .env("ANTHROPIC_API_KEY", "claude-credential");
+        command.env("CLAUDE_PID", self.pid.to_string()).env("ANTHROPIC_API_KEY", "claude-credential");
         command.env("CLAUDE_CODE_ENTRYPOINT", if self.attended { "cli" } else { "sdk-cli" });
         command.env("CLAUDE_CODE_SESSION_ATTENDED", if self.attended { "1" } else { "0" });
         command
@@ -322,7 +322,7 @@ impl Claude<'_> {
     /// Writes the status file: `idle`, `busy` or `waiting`.
     pub fn status(&self, status: &str) {
         let status = json!({ "sessionId": self.session_id, "name": self.session_id, "status": status, "statusUpdatedAt": hookhail::clock::now() });
-        self.sandbox.write(&format!(".claude/sessions/{}.json", self.process.id()), status.to_string());
+        self.sandbox.write(&format!(".claude/sessions/{}.json", self.pid), status.to_string());
     }
 }
 

@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use crate::agents::json::Object;
 use crate::model::{
-    Arguments, Call, CallId, CallKind, Dialect, Input, Question, QuestionOption, TextArgument,
+    Arguments, Call, CallId, CallKind, Change, Dialect, Input, Question, QuestionOption, TextArgument,
 };
 
 /// A larger input could not be shown whole even if JSON's escapes made up most of it.
-const MAX_SHOWN_INPUT_BYTES: usize = 8 * Offer::MAX_REQUEST_BYTES;
+const MAX_SHOWN_INPUT_BYTES: usize = 16 * Offer::MAX_REQUEST_BYTES;
+const MAX_COMPARED_INPUT_BYTES: usize = 512 * 1024;
 /// How much of each argument tells one call from another.
 const COMPARED_ARGUMENT_BYTES: usize = 64 * 1024;
 const MAX_QUESTIONS: usize = 10;
@@ -43,6 +44,8 @@ pub fn read<'a>(fields: &Object<'a>) -> Option<Call<'a>> {
     let shown_apart: &[&str] = match kind {
         CallKind::Shell { .. } => &["command"],
         CallKind::Plan { .. } => &["plan", "planFilePath"],
+        CallKind::Edit { .. } if tool == "Edit" => &["file_path", "old_string", "new_string"],
+        CallKind::Edit { .. } if tool == "Write" => &["file_path", "content"],
         _ => &[],
     };
     Some(Call {
@@ -72,7 +75,7 @@ fn kind_of(tool: &str, input: &Object) -> CallKind {
     let path = input.first_text(&PATH_FIELDS);
     match tool {
         "AskUserQuestion" => CallKind::Question(questions(input)),
-        "ExitPlanMode" => CallKind::Plan { text: input.text("plan") },
+        "ExitPlanMode" => CallKind::Plan { text: input.whole_text("plan").unwrap_or_default() },
         "WebFetch" => CallKind::Fetch { url: input.text("url") },
         _ if EDIT_TOOLS.contains(&tool) => CallKind::Edit { path },
         _ if tool.starts_with(MCP_PREFIX) => {
@@ -118,6 +121,21 @@ fn id_of(agent_id: &str, tool: &str, kind: &CallKind, input: &Object) -> CallId 
     CallId(hasher.finish())
 }
 
+fn changes_in(input: &Object) -> Option<Vec<Change>> {
+    if input.size() > MAX_COMPARED_INPUT_BYTES {
+        return None;
+    }
+    let replacement = |edit: &Object| {
+        Some(Change { old: Some(edit.whole_text("old_string")?), new: edit.whole_text("new_string")? })
+    };
+    match (input.has("content"), input.has("old_string"), input.objects("edits")) {
+        (true, false, None) => Some(vec![Change { old: None, new: input.whole_text("content")? }]),
+        (false, true, None) => Some(vec![replacement(input)?]),
+        (false, false, Some(edits)) => edits.iter().map(replacement).collect(),
+        _ => None,
+    }
+}
+
 struct JsonInput<'a> {
     fields: Object<'a>,
     /// The fields that the call's kind holds, or that tell a person nothing.
@@ -127,6 +145,10 @@ struct JsonInput<'a> {
 impl Input for JsonInput<'_> {
     fn whole(&self) -> Value {
         self.fields.to_map(usize::MAX).into()
+    }
+
+    fn changes(&self) -> Option<Vec<Change>> {
+        changes_in(&self.fields)
     }
 
     fn texts(&self, is_wanted: &dyn Fn(&str) -> bool) -> Option<Vec<TextArgument>> {

@@ -4,6 +4,7 @@ mod call;
 mod output;
 mod payload;
 pub mod permissions;
+pub mod reply_mod;
 mod runtime;
 mod sample;
 pub mod settings;
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 use hookhail_config::{Config, Environment, On};
 pub use sample::USUAL_ALERTS;
 
-use super::Agent;
+use super::{Agent, Prompting};
 use crate::model::{Event, Reply, Session, Status};
 
 const NAME: &str = "claude";
@@ -44,6 +45,10 @@ impl Agent for Claude {
 
     fn neighbours(&self, session: &Session) -> Vec<u32> {
         status::neighbours(session)
+    }
+
+    fn prompting(&self) -> Prompting {
+        Prompting::Listener
     }
 
     fn config_dir(&self, env: &Environment) -> PathBuf {

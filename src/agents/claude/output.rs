@@ -35,13 +35,15 @@ fn render_decision(decision: &Decision, call: Option<&Call>) -> Option<Value> {
             json!({ "behavior": "allow", "updatedInput": call?.input.whole() })
         }
         (Decision::Allow, _) => json!({ "behavior": "allow" }),
-        (Decision::Choose { option }, Some(CallKind::Question(questions))) => {
-            let question = questions.first()?;
+        (Decision::Answer(answers), Some(CallKind::Question(questions))) => {
             let mut input = call?.input.whole();
-            input["answers"] = json!({ &question.text: question.options.get(*option)?.label });
+            input["answers"] = json!({});
+            for (question, chosen) in questions.iter().zip(answers) {
+                input["answers"][&question.text] = chosen.words(question).join(", ").into();
+            }
             json!({ "behavior": "allow", "updatedInput": input })
         }
-        (Decision::Choose { .. }, _) => return None,
+        (Decision::Answer(_), _) => return None,
     };
     Some(json!({ "hookEventName": "PermissionRequest", "decision": answer }))
 }

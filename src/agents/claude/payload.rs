@@ -1,11 +1,12 @@
 //! Reads one of Claude Code's hook payloads into an `Event`.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::time::Duration;
 
 use hookhail_channels::Kind;
-use hookhail_config::Environment;
 use hookhail_config::events::{EVENTS, INFORMING_TYPES};
+use hookhail_config::{Environment, read_text};
 use serde_json::error::Category;
 
 use super::{call, runtime};
@@ -21,8 +22,6 @@ const URL_ELICITATION: &str = "elicitation_url_dialog";
 /// A teammate's request, which its lead shows and reports.
 const TEAMMATE_PERMISSION: &str = "worker_permission_prompt";
 
-/// A schedule's prompt is listed cut at 1,000 UTF-16 units, which is at least this many characters.
-const COMPARED_PROMPT_CHARS: usize = 480;
 /// Two payloads count as equal if they have the same length, and this many equal bytes at each end.
 const COMPARED_PAYLOAD_BYTES: usize = 32 * 1024;
 
@@ -147,9 +146,11 @@ fn kind_of(name: &str, subject: &str, fields: &Object, call: Option<&Call>) -> E
         "SubagentStop" if fields.get::<String>("agent_type").is_some_and(|kind| kind.is_empty()) => {
             EventKind::HelperEnded
         }
-        "SubagentStop" => {
-            EventKind::SubagentEnded { name: subject.into(), reply: fields.text("last_assistant_message") }
-        }
+        "SubagentStop" => EventKind::SubagentEnded {
+            name: subject.into(),
+            task: task_of_subagent(fields),
+            reply: fields.abridged("last_assistant_message"),
+        },
         "Interrupt" => EventKind::Interrupted { by_user: fields.text("source") != "system" },
         "SessionStart" if subject != "compact" => EventKind::SessionStarted,
         "SessionEnd" => EventKind::SessionEnded { by_user: subject != "other" },
@@ -198,22 +199,34 @@ fn prompt(fields: &Object) -> Prompt {
         "system" | "poll_event" => Some(PromptOrigin::Machine),
         _ => None,
     };
-    Prompt { origin, id: prompt_id(&text), turn: fields.text("prompt_id").chars().take(64).collect() }
+    Prompt {
+        origin,
+        id: PromptId::of(&text),
+        text,
+        turn: fields.text("prompt_id").chars().take(64).collect(),
+    }
 }
 
-fn prompt_id(text: &str) -> PromptId {
-    let mut hasher = DefaultHasher::new();
-    text.trim().chars().take(COMPARED_PROMPT_CHARS).collect::<String>().hash(&mut hasher);
-    PromptId(hasher.finish())
+/// The payload describes a subagent only while it runs in the background. For any other, Claude Code
+/// keeps a small file beside the transcript.
+fn task_of_subagent(fields: &Object) -> String {
+    let id = fields.text("agent_id");
+    let tasks = fields.objects("background_tasks").unwrap_or_default();
+    if let Some(task) = tasks.iter().find(|task| task.text("id") == id) {
+        return task.text("description");
+    }
+    let path = Path::new(&fields.text("agent_transcript_path")).with_extension("meta.json");
+    let text = read_text(&path).ok().flatten().unwrap_or_default();
+    Object::parse(&text).map(|meta| meta.text("description")).unwrap_or_default()
 }
 
 fn turn_ended(fields: &Object) -> TurnEnded {
     const MAX_SCHEDULES: usize = 100;
     let prompts = |crons: Vec<Object>| {
-        crons.iter().take(MAX_SCHEDULES).map(|cron| prompt_id(&cron.text("prompt"))).collect()
+        crons.iter().take(MAX_SCHEDULES).map(|cron| PromptId::of(&cron.text("prompt"))).collect()
     };
     TurnEnded {
-        reply: fields.text("last_assistant_message"),
+        reply: fields.abridged("last_assistant_message"),
         background: fields.objects("background_tasks").map(|tasks| background(&tasks)),
         scheduled: fields.objects("session_crons").map(prompts),
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hookhail_config::Environment;
 
-use crate::model::{Actor, Messages, Powers, Role, Runtime};
+use crate::model::{Actor, Messages, Powers, Role, Runtime, Waiting};
 use crate::platform;
 
 /// The ways in which Claude Code runs.
@@ -99,8 +99,12 @@ fn powers(launch: Launch, event: &str, actor: &Actor) -> Powers {
     Powers {
         messages,
         writes_terminal: has_terminal && event != "SessionEnd",
-        // A background subagent's dialog stays hidden for as long as its hook runs.
-        can_await_answer: event == "PermissionRequest" && *actor == Actor::Main,
+        waiting: match actor {
+            _ if event != "PermissionRequest" => Waiting::Impossible,
+            Actor::Main => Waiting::BesideDialog,
+            // A background subagent's dialog stays hidden for as long as its hook runs.
+            _ => Waiting::HidesDialog,
+        },
     }
 }
 

@@ -23,7 +23,7 @@ pub fn payload(on: &On, text: &str) -> Option<String> {
         On::Word(AlertWord::Plan) => ("PermissionRequest", "ExitPlanMode".into()),
         On::Word(AlertWord::Input) => ("Elicitation", String::new()),
         On::Word(AlertWord::Failed) => ("StopFailure", String::new()),
-        On::Word(AlertWord::Done) => ("Stop", String::new()),
+        On::Word(AlertWord::Done | AlertWord::Asks) => ("Stop", String::new()),
         On::Word(AlertWord::Waiting) => ("Notification", "idle_prompt".into()),
         On::Word(AlertWord::Subagent) => ("SubagentStop", String::new()),
         On::Event { event: events::BLOCKED, matcher } => ("PreToolUse", subject_for(matcher)?),
@@ -38,10 +38,15 @@ pub fn payload(on: &On, text: &str) -> Option<String> {
     };
     let subject = if subject.is_empty() { usual_subject } else { &subject };
     let command = if matches!(on, On::Word(AlertWord::Danger)) { "git push --force" } else { "echo sample" };
+    let reply = if matches!(on, On::Word(AlertWord::Asks)) {
+        format!("{text}\n\nShall I go on?")
+    } else {
+        text.into()
+    };
     let input =
         json!({ "command": command, "description": text, "plan": text, "questions": [{ "question": text }] });
     let payload = json!({
-        "hook_event_name": event, "message": text, "last_assistant_message": text, "tool_input": input,
+        "hook_event_name": event, "message": text, "last_assistant_message": reply, "tool_input": input,
         subject_field: subject,
     });
     Some(payload.to_string())

@@ -30,6 +30,7 @@ pub fn read(session: &Session) -> Option<Status> {
         activity,
         changed_at: fields.get("statusUpdatedAt").unwrap_or_default(),
         name: fields.text("name"),
+        is_named: matches!(fields.text("nameSource").as_str(), "user" | "peer" | "hook"),
         team: session.has_team.then(|| team(&teams_dir, &session.origin.session_id)),
         last_prompt: last_prompt(&fields),
         is_detached: fields.get("unwatched") == Some(true),

@@ -3,7 +3,7 @@
 use hookhail_config::{Channels, Environment};
 
 use super::findings::{Findings, Level};
-use crate::actions::overview::pending;
+use crate::alerts::overview::pending;
 use crate::alerts::{context_of, resume_all, stalled_warning};
 use crate::clock;
 use crate::model::time::format_length;

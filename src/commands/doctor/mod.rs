@@ -4,6 +4,7 @@ mod backlog;
 mod files;
 mod findings;
 mod hooks;
+mod replies;
 mod services;
 
 use std::env::consts::{ARCH, OS};
@@ -40,6 +41,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         findings.area = "Hooks";
         let (registered, version) = (Registered::find(&config.places, env), Version::installed(env).await);
         Hooks { registered, version, config: &config, env }.check(&mut findings);
+        replies::check(&channels, version, &store, env, clock::now(), &mut findings);
         findings.area = "Config";
         files::check(&channels, env, &mut findings).await;
         findings.area = "Channels";

@@ -1,11 +1,13 @@
 //! A session's waits, as a pure state machine over events, the agent's status and `now`.
 //!
 //! `events` says what each event does, with `dialogs` and `turns` for the two kinds of wait. `status` says
-//! what happens between events, and `answers` what a button does.
+//! what happens between events, `answers` what a press or a reply does to a dialog, and `instructions`
+//! how a reply becomes a prompt.
 
 mod answers;
 mod dialogs;
 mod events;
+mod instructions;
 mod status;
 mod turns;
 
@@ -15,16 +17,17 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use answers::{Offering, Press, Recipient, Token};
+pub use answers::{Facts, Press, Verdict};
 pub use events::Effect;
 use hookhail_channels::Origin;
+pub use instructions::{Instruction, InstructionState, Order, Sender, Written, is_command};
 use serde::{Deserialize, Serialize};
 use turns::{Schedule, Turn};
 
 use super::time::{SECOND, minutes};
 use super::{
-    CallState, Closed, ClosedBy, DestinationId, Notice, Process, Role, RouteName, Runtime, Timestamp, Wait,
-    WaitId, WaitKind, Waited, keep_last,
+    CallState, Closed, ClosedBy, DestinationId, Notice, Process, Reader, Role, RouteName, Runtime, Timestamp,
+    Wait, WaitId, WaitKind, Waited, keep_last,
 };
 
 /// Events this close together may be one event heard twice, or may have changed places.
@@ -66,6 +69,13 @@ pub struct Session {
     told: Vec<String>,
     /// For each destination with threads, this session's.
     pub threads: BTreeMap<DestinationId, String>,
+    /// When the latest turn ended that had no other to follow it.
+    turn_ended_at: Timestamp,
+    pub readers: Vec<Reader>,
+    /// The latest replies that were to become prompts.
+    pub instructions: Vec<Instruction>,
+    /// Fingerprints of the latest presses and replies that were taken.
+    taken: Vec<String>,
     #[serde(skip)]
     saw_user_at: Option<Timestamp>,
 }
@@ -217,6 +227,7 @@ impl Session {
             route_names: route_names.to_vec(),
             was_repeated: false,
             alerted: Vec::new(),
+            offering: None,
             closed: None,
             is_recorded: false,
         });

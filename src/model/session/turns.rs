@@ -28,6 +28,13 @@ pub struct Turn {
     pub(super) has_queued_prompt: bool,
     pub(super) is_scheduled: bool,
     pub(super) has_asked: bool,
+    /// A reply from afar began this piece of work, so its writer waits to hear of its end.
+    pub is_for_reply: bool,
+    /// The subagents that have finished in it, as their alerts name them.
+    pub finished_subagents: Vec<String>,
+    /// The event that is being taken in is a prompt of the person's.
+    #[serde(skip)]
+    pub is_newly_prompted: bool,
     /// A finished subagent has gone to the channels that have no route for it.
     pub has_reported_subagent: bool,
     /// The calls that wanted permission with nobody to ask, and have not run.
@@ -68,7 +75,11 @@ impl Session {
     }
 
     pub(super) fn take_prompt(&mut self, prompt: &Prompt, status: Option<&Status>, now: Timestamp) {
-        let origin = self.origin_of(prompt, status, now);
+        let origin = if self.recognise_reply(prompt.id) {
+            PromptOrigin::Reply
+        } else {
+            self.origin_of(prompt, status, now)
+        };
         self.hears_prompts = true;
         // A prompt that is typed during a turn is heard at once, under that turn's id.
         let is_same_turn = self.turn.is_running && !prompt.turn.is_empty() && prompt.turn == self.turn.id;
@@ -78,17 +89,15 @@ impl Session {
             PromptOrigin::Desk => {
                 self.note_user(now);
                 self.end_calls(ClosedBy::Answered.at(now), |_| true);
-                self.ended = None;
-                self.turn.is_scheduled = false;
-                self.turn.has_reported_subagent = false;
-                self.turn.refusals.clear();
-                // A prompt that is queued behind a running turn lengthens that turn.
-                if !self.turn.is_running || self.turn.started_at.is_none() {
-                    self.turn.started_at = Some(now);
-                }
+                self.begin_work(false, now);
+            }
+            PromptOrigin::Reply => {
+                self.close_all(ClosedBy::AnsweredRemotely.at(now), |wait| !wait.is_dialog());
+                self.begin_work(true, now);
             }
             PromptOrigin::Schedule => {
                 self.turn.is_scheduled = true;
+                self.turn.is_for_reply = false;
                 self.turn.has_asked = false;
                 self.turn.refusals.clear();
                 if !self.schedule.owes_result {
@@ -98,6 +107,20 @@ impl Session {
             PromptOrigin::Machine => self.turn.is_scheduled &= !self.schedule.owes_result,
         }
         self.turn.is_running = true;
+    }
+
+    fn begin_work(&mut self, is_for_reply: bool, now: Timestamp) {
+        self.ended = None;
+        self.turn.is_scheduled = false;
+        self.turn.is_for_reply = is_for_reply;
+        self.turn.is_newly_prompted = true;
+        self.turn.has_reported_subagent = false;
+        self.turn.finished_subagents.clear();
+        self.turn.refusals.clear();
+        // A prompt that is queued behind a running turn lengthens that turn.
+        if !self.turn.is_running || self.turn.started_at.is_none() {
+            self.turn.started_at = Some(now);
+        }
     }
 
     fn origin_of(&self, prompt: &Prompt, status: Option<&Status>, now: Timestamp) -> PromptOrigin {
@@ -133,14 +156,14 @@ impl Session {
         });
         self.turn.has_reported_subagent &= others_work;
 
-        let progress = if others_work || self.turn.has_queued_prompt {
+        let progress = if others_work || self.turn.has_queued_prompt || self.has_queued_reply() {
             Progress::GoesOn
         } else if activity.is_none_or(|activity| activity == Activity::Idle) {
             Progress::Settled
         } else {
             Progress::Unconfirmed
         };
-        if !self.is_worth_reporting(ended, progress, now) {
+        if !self.is_worth_reporting(ended, notice.asks, progress, now) {
             self.turn.stop();
             self.close_all(ClosedBy::Followed.at(now), |wait| wait.notice.kind == Kind::Failed);
             return Effect::Dropped(Reason::ScheduledTurn);
@@ -151,7 +174,13 @@ impl Session {
     }
 
     /// Brings the schedule up to date, and says whether this turn's end gets an alert.
-    fn is_worth_reporting(&mut self, ended: &TurnEnded, progress: Progress, now: Timestamp) -> bool {
+    fn is_worth_reporting(
+        &mut self,
+        ended: &TurnEnded,
+        ends_in_question: bool,
+        progress: Progress,
+        now: Timestamp,
+    ) -> bool {
         let schedules_before = self.schedule.prompts.len();
         if let Some(prompts) = &ended.scheduled {
             self.schedule.prompts = prompts.clone();
@@ -162,8 +191,7 @@ impl Session {
             return true;
         }
         let ends_a_schedule = self.schedule.prompts.len() < schedules_before;
-        let asks =
-            self.turn.has_asked || ended.reply.trim_end_matches([' ', '\n', '*']).ends_with(['?', '？']);
+        let asks = self.turn.has_asked || ends_in_question;
         let is_due = self.schedule.reported_at.is_none_or(|at| at.is_older_than(SCHEDULED_DONE_EVERY, now));
         if !ends_a_schedule && !asks && !is_due {
             return false;
@@ -222,6 +250,9 @@ impl Session {
         self.turn.stop();
         self.close_all(ClosedBy::Followed.at(now), |wait| wait.progress() == Some(Progress::Settled));
         self.close_all(ClosedBy::Replaced.at(now), |wait| !wait.is_dialog());
+        if progress != Progress::GoesOn {
+            self.turn_ended_at = now;
+        }
         let end = TurnEnd { progress, is_scheduled: self.turn.is_scheduled };
         self.open(WaitKind::TurnEnd(end), notice, route_names, now)
     }

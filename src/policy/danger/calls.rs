@@ -65,3 +65,17 @@ pub(super) fn marks(code: &Code, runner: Option<&Command>, disposable: &Disposab
     };
     all_marks().filter(is_earned).collect()
 }
+
+/// The first call that may earn this mark, about as it was written.
+pub(super) fn marked_line(code: &Code, mark: Mark) -> String {
+    let Some(call) = code.calls(mark).into_iter().next() else { return String::new() };
+    let mut line = String::new();
+    let mut strings = call.strings.iter();
+    for piece in call.outline.split_inclusive(r#""""#) {
+        match (piece.strip_suffix('"'), strings.next()) {
+            (Some(start), Some(string)) => line.extend([start, string, "\""]),
+            _ => line.push_str(piece),
+        }
+    }
+    line
+}

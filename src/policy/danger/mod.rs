@@ -9,7 +9,7 @@ mod git;
 mod sql;
 mod system;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use disposable::Disposable;
 pub use exceptions::Exceptions;
@@ -26,34 +26,52 @@ pub type Mark = &'static str;
 /// The mark of a call that may be dangerous, and cannot be read or is past the limits.
 pub const UNCHECKED: Mark = "too complex to check";
 
-/// The call's marks, in order and each once.
-pub fn marks(call: &Call, site: &Site, exceptions: &Exceptions) -> Vec<Mark> {
+#[derive(Default)]
+pub struct Danger {
+    /// In order, and each once.
+    pub marks: Vec<Mark>,
+    /// The command or statement that earned the first mark. It is not masked, and may be empty.
+    pub part: String,
+}
+
+impl Danger {
+    fn add(&mut self, marks: impl IntoIterator<Item = Mark>, part: impl Fn() -> String) {
+        for mark in marks {
+            if self.part.is_empty() {
+                self.part = part();
+            }
+            if !self.marks.contains(&mark) {
+                self.marks.push(mark);
+            }
+        }
+    }
+}
+
+pub fn find(call: &Call, site: &Site) -> Danger {
     // An odd input is no sign of danger. It still gets no Allow, and a guard refuses it.
     if !call.is_readable {
-        return Vec::new();
+        return Danger::default();
     }
-    let Some(sources) = Source::all_of(call) else { return vec![UNCHECKED] };
-    marks_in_call(call, &sources, site, exceptions)
+    match Source::all_of(call) {
+        Some(sources) => find_in_call(call, &sources, site, &Exceptions::default()),
+        None => Danger { marks: vec![UNCHECKED], part: String::new() },
+    }
 }
 
 /// The same, for a caller that already has the call's sources.
-pub(super) fn marks_in_call(
-    call: &Call,
-    sources: &[Source],
-    site: &Site,
-    exceptions: &Exceptions,
-) -> Vec<Mark> {
-    let mut marks = Vec::new();
+pub(super) fn find_in_call(call: &Call, sources: &[Source], site: &Site, exceptions: &Exceptions) -> Danger {
+    let mut danger = Danger::default();
     if matches!(call.kind, CallKind::Mcp { .. }) {
         if exceptions.cover_tool(&call.tool) {
-            return marks;
+            return danger;
         }
-        marks.extend(cloud::mark_of_tool(&call.tool));
+        danger.add(cloud::mark_of_tool(&call.tool), String::new);
     }
     for source in sources.iter().filter(|source| may_have_marks(source)) {
-        marks.extend(marks_of(source.script(), site, exceptions));
+        let found = find_in_script(source.script(), site, exceptions);
+        danger.add(found.marks, || found.part.clone());
     }
-    each_once(marks)
+    danger
 }
 
 /// False only if `marks_of` can find no mark in the text.
@@ -75,10 +93,14 @@ pub fn may_have_marks(source: &Source) -> bool {
 
 /// The marks of a parsed text, in order and each once.
 pub fn marks_of(script: &Script, site: &Site, exceptions: &Exceptions) -> Vec<Mark> {
+    find_in_script(script, site, exceptions).marks
+}
+
+fn find_in_script(script: &Script, site: &Site, exceptions: &Exceptions) -> Danger {
     let mut patterns_by_program: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     let disposable = Disposable::new(site, script);
     let mut is_whole = script.is_whole;
-    let mut marks = Vec::new();
+    let mut danger = Danger::default();
     for command in &script.commands {
         if script.is_out_of_time() {
             is_whole = false;
@@ -88,11 +110,11 @@ pub fn marks_of(script: &Script, site: &Site, exceptions: &Exceptions) -> Vec<Ma
             continue;
         }
         // The shell opens a redirect's file even for a dry run.
-        marks.extend(system::marks_of_writes(command, script, site));
+        danger.add(system::marks_of_writes(command, script, site), || command.line());
         if only_tells(command) {
             continue;
         }
-        marks.extend(deletes::mark(command, script, &disposable, exceptions));
+        let mut marks = Vec::from_iter(deletes::mark(command, script, &disposable, exceptions));
         let own = patterns_by_program.entry(&command.program).or_insert_with(|| {
             let is_own =
                 |pattern: &CommandPattern| pattern.programs().any(|name| wildcard(name, &command.program));
@@ -105,10 +127,28 @@ pub fn marks_of(script: &Script, site: &Site, exceptions: &Exceptions) -> Vec<Ma
         }
         marks.extend(git::mark(command, script, site));
         marks.extend(cloud::mark(command));
-        marks.extend(sql::marks_of_client(command, script, &disposable));
         marks.extend(system::mark_of_permissions(command, script, site));
+        danger.add(marks, || command.line());
+        danger.add(sql::marks_of_client(command, script, &disposable), || {
+            let inputs = script.inputs.get(&command.stream).into_iter().flatten();
+            command
+                .arguments
+                .iter()
+                .chain(inputs)
+                .find_map(|text| marked_statement(text))
+                .unwrap_or_else(|| command.line())
+        });
         if runs_download(command, script, exceptions) {
-            marks.push("download piped into a shell");
+            let pipeline = || {
+                script
+                    .before(command)
+                    .take(1)
+                    .chain([command])
+                    .map(Command::line)
+                    .collect::<Vec<_>>()
+                    .join(" | ")
+            };
+            danger.add(["download piped into a shell"], pipeline);
         }
     }
     let runner = |position: &Option<usize>| position.map(|position| &script.commands[position]);
@@ -116,30 +156,31 @@ pub fn marks_of(script: &Script, site: &Site, exceptions: &Exceptions) -> Vec<Ma
     for (code, position) in script.code.iter().filter(|(_, position)| !is_excepted(position)) {
         is_whole &= !script.is_out_of_time();
         if is_whole {
-            marks.extend(calls::marks(code, runner(position), &disposable));
+            let marks = calls::marks(code, runner(position), &disposable);
+            danger.add(marks.iter().copied(), || calls::marked_line(code, marks[0]));
         }
     }
     for (text, position) in script.sql.iter().filter(|(_, position)| !is_excepted(position)) {
         if !runner(position).is_some_and(sql::is_in_memory) {
-            marks.extend(sql::marks(text));
+            danger.add(sql::marks(text), || marked_statement(text).unwrap_or_default());
         }
     }
-    if marks.is_empty() && !is_whole {
-        marks.push(UNCHECKED);
+    if danger.marks.is_empty() && !is_whole {
+        danger.marks.push(UNCHECKED);
     }
-    each_once(marks)
+    danger
+}
+
+fn marked_statement(text: &str) -> Option<String> {
+    text.split(';')
+        .find(|statement| !sql::marks(statement).is_empty())
+        .map(|statement| statement.trim().into())
 }
 
 /// Each dangerous command pattern, after its mark.
 pub fn patterns() -> impl Iterator<Item = (Mark, CommandPattern<'static>)> {
     let sections = DANGEROUS_COMMANDS.sections();
     sections.flat_map(|section| section.lines().map(move |line| (section.heading, CommandPattern(line))))
-}
-
-fn each_once(mut marks: Vec<Mark>) -> Vec<Mark> {
-    let mut seen = BTreeSet::new();
-    marks.retain(|mark| seen.insert(*mark));
-    marks
 }
 
 /// Whether the command only shows its help, or what it would do.

@@ -97,7 +97,7 @@ impl Inspection<'_> {
                 .find_map(|source| offending_command(source, patterns, &exceptions))?
                 .into(),
             Target::Dangerous => {
-                match danger::marks_in_call(self.call, self.sources, self.site, &exceptions)[..] {
+                match danger::find_in_call(self.call, self.sources, self.site, &exceptions).marks[..] {
                     [] => return None,
                     [danger::UNCHECKED] => UNCHECKED.into(),
                     ref marks => format!("Found: {}.", marks.join(", ")),

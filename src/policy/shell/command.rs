@@ -54,6 +54,23 @@ pub enum Access {
 }
 
 impl Command {
+    /// About as it was written, to show to a person.
+    pub fn line(&self) -> String {
+        let mut line = self.name.clone();
+        for word in &self.arguments {
+            let quote = if word.contains(char::is_whitespace) || word.is_empty() { "'" } else { "" };
+            line.push_str(&format!(" {quote}{word}{quote}"));
+        }
+        for redirect in self.redirects.iter().filter(|redirect| redirect.access != Access::Read) {
+            line.push_str(&format!(
+                " {} {}",
+                if redirect.access == Access::Append { ">>" } else { ">" },
+                redirect.path
+            ));
+        }
+        line.replace(OUTPUT, "$(…)").replace(TEMPORARY, "$(mktemp)").trim().into()
+    }
+
     pub(super) fn new(mut words: Vec<String>, language: Language, stream: usize, dir: Rc<Path>) -> Self {
         let name = if words.is_empty() { String::new() } else { words.remove(0) };
         let written = name.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();

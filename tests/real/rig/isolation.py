@@ -31,6 +31,7 @@ def restart_isolated(python_arguments: Sequence[str]) -> None:
         "LANG": "C.UTF-8",
         "HOOKHAIL_TOOLS": os.path.abspath(os.environ.get("HOOKHAIL_TOOLS", default_tools)),
         "HOOKHAIL_BIN": os.path.abspath(os.environ.get("HOOKHAIL_BIN", REPOSITORY / "target/debug/hookhail")),
+        "HOOKHAIL_WHEEL": os.path.abspath(os.environ.get("HOOKHAIL_WHEEL", "no-wheel")),
     }
     prepare = ["sh", "-c", f'ip link set lo up && hostname {HOST_NAME} && exec "$@"', "sh"]
     command = in_namespaces([*prepare, sys.executable, "-B", *python_arguments], "--net", "--uts")

@@ -32,6 +32,10 @@ impl Version {
     /// It knows every event that hookhail does.
     pub const NEWEST: Self = Self(2, 1, 358);
 
+    pub const fn new(major: u32, minor: u32, patch: u32) -> Self {
+        Self(major, minor, patch)
+    }
+
     pub fn knows(self, event: &str) -> bool {
         let arrival = ARRIVALS.iter().find(|(_, events)| events.contains(&event));
         self >= arrival.map_or(Self::NEWEST, |(version, _)| *version)

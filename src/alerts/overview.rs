@@ -8,11 +8,13 @@ use serde::Serialize;
 
 use crate::agents;
 use crate::focus::Pane;
-use crate::model::{Activity, Outcome, Purpose, Role, Session, Stage, Timestamp};
+use crate::model::{Activity, Job, Outcome, Purpose, Role, Session, Stage, Timestamp};
 use crate::store::Store;
 
+const DETAIL_CHARS: usize = 60;
+
 /// In the order in which sessions need the user.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Need {
     Waiting,
@@ -26,6 +28,8 @@ pub enum Need {
 pub struct LiveSession {
     pub session_id: String,
     pub name: String,
+    /// The first words of its prompt.
+    pub task: String,
     pub project: String,
     pub branch: String,
     /// Such as `tmux %3`, where its terminal tells panes apart.
@@ -79,17 +83,22 @@ impl LiveSession {
             (None, _) => session.updated_at,
         };
         let notice = wait.map(|wait| wait.notice.clone()).unwrap_or_default();
-        let detail = if notice.code.is_empty() { &notice.body } else { &notice.code };
+        // A command says more than its description, in the little room that there is.
+        let detail = match notice.passages.iter().find(|passage| passage.is_code()) {
+            Some(command) if notice.kind == Kind::Permission => one_line(&command.text()),
+            _ => notice.summary(10 * DETAIL_CHARS),
+        };
         Self {
             session_id: session.origin.session_id.clone(),
             name: session.origin.session.clone(),
+            task: session.origin.task.clone(),
             project: session.origin.project.clone(),
             branch: session.origin.branch.clone(),
             pane: Pane::of(&session).label(),
             state,
             since,
             kind: wait.map(|wait| wait.notice.kind),
-            detail: cut(&one_line(detail), Limit::Chars(60)),
+            detail: cut(&detail, Limit::Chars(DETAIL_CHARS)),
             what: notice.what,
             urgency: notice.urgency,
             session,
@@ -113,7 +122,8 @@ pub struct Pending {
 /// The oldest comes first.
 pub fn pending(store: &Store) -> Vec<Pending> {
     let mut pending = Vec::new();
-    for delivery in store.jobs(|_| true).flat_map(|job| job.deliveries) {
+    let deliveries_of = |job: Job| job.deliveries.into_iter().map(move |delivery| (job.id.clone(), delivery));
+    for (job_id, delivery) in store.jobs(|_| true).flat_map(deliveries_of) {
         if delivery.stage != Stage::Unsent {
             continue;
         }
@@ -125,7 +135,7 @@ pub fn pending(store: &Store) -> Vec<Pending> {
             (None, None) => (Outcome::Queued, String::new()),
         };
         pending.push(Pending {
-            alert_id: delivery.alert.id,
+            alert_id: job_id.0,
             channel: delivery.target.channel,
             title: delivery.alert.title,
             session: delivery.alert.origin.session,

@@ -4,6 +4,7 @@
 mod support;
 
 mod answers;
+mod away;
 #[cfg(unix)]
 mod children;
 mod commands;
@@ -24,6 +25,7 @@ mod odd_answers;
 mod one_alert;
 #[cfg(target_os = "linux")]
 mod reliability;
+mod replies;
 mod route_rules;
 mod routes;
 #[cfg(target_os = "linux")]
@@ -35,3 +37,4 @@ mod trust;
 mod trust_changes;
 #[cfg(target_os = "linux")]
 mod upgrade;
+mod wording;

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Alert, Failure, Http, Listen};
+use crate::{Alert, Failure, Http, Introduce, Listen};
 
 /// What a service said of a message that it took. It holds no secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,6 +73,10 @@ pub trait Channel: Send + Sync {
 
     /// Only a channel with `answer = true` or `reply = true` listens.
     fn as_listen(&self) -> Option<&dyn Listen> {
+        None
+    }
+
+    fn as_introduce(&self) -> Option<&dyn Introduce> {
         None
     }
 

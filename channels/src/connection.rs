@@ -3,8 +3,8 @@
 
 use crate::text::{Limit, cut, hide, one_line};
 use crate::{
-    Abilities, Alert, Caveat, Channel, Checked, Clicks, Failure, Http, Interest, Listen, Offer, Poll,
-    Receipt, Spec, Withdraw, WriteSync,
+    Abilities, Alert, Answer, Bot, Caveat, Channel, Checked, Clicks, Failure, Http, Interest, Introduce,
+    Listen, Offer, Poll, Receipt, Spec, Withdraw, WriteSync,
 };
 
 const KEPT_ANSWER: Limit = Limit::Bytes(2000);
@@ -55,6 +55,10 @@ impl Connection {
     /// Every channel whose `Reach` is `Terminal` or `Audit` has one.
     pub fn writer(&self) -> Option<Scrubbed<'_, dyn WriteSync + '_>> {
         Some(Scrubbed { inner: self.channel.as_write()?, connection: self })
+    }
+
+    pub fn introducer(&self) -> Option<Scrubbed<'_, dyn Introduce + '_>> {
+        Some(Scrubbed { inner: self.channel.as_introduce()?, connection: self })
     }
 
     pub fn clicks(&self) -> Option<&dyn Clicks> {
@@ -121,6 +125,16 @@ impl Scrubbed<'_, dyn Listen + '_> {
         http: &Http,
     ) -> Result<(), Failure> {
         self.connection.scrub(self.inner.acknowledge(reply_to, taken, text, http).await)
+    }
+}
+
+impl Scrubbed<'_, dyn Introduce + '_> {
+    pub async fn bot(&self, http: &Http) -> Result<Bot, Failure> {
+        self.connection.scrub(self.inner.bot(http).await)
+    }
+
+    pub fn settings_for(&self, answer: &Answer) -> Vec<(&'static str, String)> {
+        self.inner.settings_for(answer)
     }
 }
 

@@ -30,3 +30,4 @@ backends! {
 }
 
 pub use ntfy::ntfy_topic_url;
+pub use slack_bot::{slack_manifest, slack_manifest_link};

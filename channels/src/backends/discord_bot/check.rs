@@ -1,11 +1,13 @@
-//! Finds the permissions and the intent that a bot lacks in a server's channel.
+//! Finds the permissions and the intent that a bot lacks in a server's channel, and makes the link that
+//! invites it with those permissions.
 
+use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::Value;
 
 use super::{DiscordBot, fetch};
 use crate::http::items;
-use crate::{Failure, Http};
+use crate::{Bot, Failure, Http, Introduce};
 
 /// A permission's bit, and its name in Discord's settings.
 type Permission = (u64, &'static str);
@@ -101,5 +103,24 @@ impl DiscordBot {
             ));
         }
         Ok(())
+    }
+}
+
+#[async_trait]
+impl Introduce for DiscordBot {
+    async fn bot(&self, http: &Http) -> Result<Bot, Failure> {
+        let application = self.get(&["applications", "@me"], http).await?;
+        let id = application["id"].as_str().unwrap_or_default();
+        let needed = [SEND, SEND_IN_THREADS].into_iter().chain(TO_SHOW).chain(TO_LISTEN);
+        let permissions: u64 = needed.map(|(bit, _)| bit).sum();
+        // The owner of a team's application is a stand-in for the team, and no person.
+        let owner = if application["team"].is_null() { application["owner"]["id"].as_str() } else { None };
+        Ok(Bot {
+            name: application["name"].as_str().unwrap_or("the bot").into(),
+            link: format!(
+                "https://discord.com/oauth2/authorize?client_id={id}&scope=bot&permissions={permissions}"
+            ),
+            owner: owner.map(String::from),
+        })
     }
 }

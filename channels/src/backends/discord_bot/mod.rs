@@ -25,7 +25,8 @@ use crate::render::markdown;
 use crate::setting::{Id, Server};
 use crate::text::Limit;
 use crate::{
-    Alert, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Receipt, Secret, Spec, Withdraw,
+    Alert, Channel, Checked, Failure, Http, Introduce, Invalid, Listen, Offer, Receipt, Secret, Spec,
+    Withdraw,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -237,6 +238,10 @@ impl Channel for DiscordBot {
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+
+    fn as_introduce(&self) -> Option<&dyn Introduce> {
         Some(self)
     }
 

@@ -40,6 +40,7 @@ pub(super) static SPEC: Spec = Spec {
     )
 };
 
+const PUBLIC_SERVER: &str = "https://ntfy.sh";
 const MAX_TOPIC_CHARS: usize = 64;
 const REPLY_SUFFIX: &str = "-reply";
 const GET_ACCESS: &str = "Set `token` (NTFY_TOKEN) to one that may use the topic";
@@ -61,6 +62,7 @@ struct Ntfy {
     topic: Secret,
     /// The server's address. Left out, it is https://ntfy.sh. A login goes in as user:password@host.
     #[serde(default = "public_server")]
+    #[schemars(extend("default" = PUBLIC_SERVER))]
     server: Server,
     /// An access token, for a protected topic.
     token: Option<Secret>,
@@ -76,7 +78,7 @@ struct Ntfy {
 }
 
 fn public_server() -> Server {
-    Server::hosted("https://ntfy.sh")
+    Server::hosted(PUBLIC_SERVER)
 }
 
 impl Backend for Ntfy {

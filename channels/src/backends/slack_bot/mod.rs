@@ -2,6 +2,7 @@
 
 mod answers;
 mod check;
+mod manifest;
 mod message;
 mod progress;
 
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub use self::manifest::{slack_manifest, slack_manifest_link};
 use crate::http::{Refusal, Response, exchange, exchange_listing};
 use crate::reactions;
 use crate::registry::Backend;

@@ -1,6 +1,7 @@
 //! A Telegram bot, with buttons and replies that count from only one person.
 
 mod answers;
+mod introduce;
 mod update;
 
 use std::time::Duration;
@@ -16,7 +17,8 @@ use crate::render::{disarm_mentions, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, cut, escape_markup, join};
 use crate::{
-    Alert, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Receipt, Secret, Severity, Spec, Withdraw,
+    Alert, Channel, Checked, Failure, Http, Introduce, Invalid, Listen, Offer, Receipt, Secret, Severity,
+    Spec, Withdraw,
 };
 
 pub(super) static SPEC: Spec = Spec {
@@ -230,6 +232,10 @@ impl Channel for Telegram {
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+
+    fn as_introduce(&self) -> Option<&dyn Introduce> {
         Some(self)
     }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::message_name;
 use crate::{About, Answer, Content};
 
+const SENDER_PREFIX: &str = "Telegram user ";
 /// What a person can send in place of text. A message with none of these tells of a join, a pin or the like.
 const NOT_TEXT: &[(&str, &str)] = &[
     ("photo", "a picture"),
@@ -35,7 +36,11 @@ pub(super) struct ReplyTo {
 }
 
 pub(super) fn sender(user_id: u64) -> String {
-    format!("Telegram user {user_id}")
+    format!("{SENDER_PREFIX}{user_id}")
+}
+
+pub(super) fn user_id_of(sender: &str) -> Option<&str> {
+    sender.strip_prefix(SENDER_PREFIX)
 }
 
 /// The message that was written or edited, or whose button was pressed.

@@ -1,4 +1,9 @@
-//! `setup`, by flags. `tests/real/test_plugin.py` has the guided run, which needs a terminal.
+//! `setup`, by flags. `guided` has the run on a terminal.
+
+#[cfg(target_os = "linux")]
+mod guided;
+#[cfg(target_os = "linux")]
+mod person;
 
 use hookhail_channels::{REGISTRY, looks_random};
 use serde_json::Value;
@@ -44,6 +49,32 @@ fn a_second_run_keeps_the_topic_and_answer_comes_with_its_warning() {
     assert_eq!(setup_ntfy(&sandbox, &server, &[]).code, 0);
     assert_eq!((sandbox.read(ENV), sandbox.read(CONFIG)), (saved, config));
     assert_eq!(topics(&server), [topics(&server)[0].as_str(); 3]);
+}
+
+#[test]
+fn reply_comes_with_its_warning_and_goes_into_the_users_config_even_for_a_project() {
+    let (sandbox, server) = (Sandbox::new(), Server::accepting());
+    let ran = setup_ntfy(&sandbox, &server, &["--reply", "--project"]);
+    assert_has(&ran.stdout, "can run code on this machine");
+    assert_has(&sandbox.read(CONFIG), "reply = true");
+    assert!(!sandbox.project.join(".claude/hookhail.toml").exists());
+}
+
+#[test]
+fn the_end_says_how_long_remote_alerts_wait_where_they_do() {
+    let server = Server::accepting();
+    for (config, wait) in [
+        ("", Some("20 s if it is urgent, and 60 s")),
+        ("grace = '2m'", Some("120 s")),
+        ("grace = '0s'", None),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.user_config(config);
+        assert!(!sandbox.succeed(&["setup", "--yes"]).stdout.contains("hookhail away"));
+        let said = setup_ntfy(&sandbox, &server, &[]).stdout;
+        assert_eq!(said.contains("hookhail away"), wait.is_some(), "{said}");
+        assert_has(&said, wait.unwrap_or("Install the ntfy app"));
+    }
 }
 
 #[test]
@@ -118,11 +149,13 @@ fn every_type_in_the_registry_can_be_set_up_and_no_secret_lands_in_the_config() 
 
 #[test]
 fn wrong_flags_say_the_cure_repeat_no_secret_and_write_nothing() {
-    let cases: [(&[&str], &str); 5] = [
+    let cases: [(&[&str], &str); 7] = [
         (&["slack", "--set", "url=http://127.0.0.1:9/SeCrEt"], "--from-env url=VARIABLE"),
         (&["slack"], "`url` is missing"),
         (&["slack", "--from-env", "url=http://127.0.0.1:9/SeCrEt"], "without a `$`"),
         (&["slack", "--answer"], "cannot take answers"),
+        (&["slack", "--reply"], "cannot take replies"),
+        (&["discord-bot", "--reply", "--from-env", "token=HOME"], "--set user_id=VALUE"),
         (&["slack", "--name", "desktop"], "Choose another"),
     ];
     for (flags, cure) in cases {

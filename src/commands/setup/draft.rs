@@ -8,11 +8,15 @@ use serde_json::{Map, Value};
 /// The one setting that the user makes up, and does not get from the service.
 pub const TOPIC: &str = "topic";
 pub const ANSWER: &str = "answer";
+pub const REPLY: &str = "reply";
+pub const USER_ID: &str = "user_id";
 pub const SHARED: &str = "shared";
 
 pub struct Key {
     pub name: String,
     pub description: String,
+    /// What applies if it is left out.
+    pub default: Option<String>,
     pub is_required: bool,
     pub is_secret: bool,
     /// A server's address, which is secret only with a login in it.
@@ -36,6 +40,7 @@ fn keys(spec: &Spec) -> Vec<Key> {
         Key {
             name: name.clone(),
             description: property["description"].as_str().unwrap_or_default().into(),
+            default: property["default"].as_str().map(String::from),
             is_required: schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name)),
             is_secret: property["writeOnly"] == true && !is_address,
             is_address,
@@ -139,6 +144,14 @@ impl Draft {
         self.settings.get(key) != self.earlier.get(key)
     }
 
+    pub fn is_on(&self, switch: &str) -> bool {
+        self.settings.get(switch).is_some_and(|value| value == true)
+    }
+
+    pub fn is_newly_on(&self, switch: &str) -> bool {
+        self.is_on(switch) && self.is_new(switch)
+    }
+
     pub fn invent_topic(&mut self) -> Result<()> {
         if self.key(TOPIC).is_ok() && !self.settings.contains_key(TOPIC) {
             self.set(TOPIC, &random_topic()?)?;
@@ -153,17 +166,27 @@ impl Draft {
         }
         Destination { kind: self.spec.kind.into(), settings: self.settings.clone().into() }.open()
     }
+
+    /// Opens a listening channel with a stand-in for the ID `unknown`, to ask the service for the real one.
+    pub fn open_without(&self, unknown: &str) -> Result<Connection, Invalid> {
+        let mut settings = self.settings.clone();
+        settings.insert(unknown.into(), 1.into());
+        settings.insert(ANSWER.into(), true.into());
+        Destination { kind: self.spec.kind.into(), settings: settings.into() }.open()
+    }
 }
 
-/// 130 bits, in signs that are hard to mistype on a phone.
-fn random_topic() -> Result<String> {
+/// Five random bits each, in signs that are hard to mistype on a phone.
+pub fn random_signs(count: usize) -> Result<String> {
     const SIGNS: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+    let mut bytes = vec![0; count];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gives no random numbers: {error}"))?;
+    Ok(bytes.iter().map(|byte| char::from(SIGNS[usize::from(byte % 32)])).collect())
+}
+
+fn random_topic() -> Result<String> {
     loop {
-        let mut bytes = [0; 26];
-        getrandom::fill(&mut bytes)
-            .map_err(|error| anyhow!("the system gives no random numbers: {error}"))?;
-        let signs: String = bytes.iter().map(|byte| char::from(SIGNS[usize::from(byte % 32)])).collect();
-        let topic = format!("claude-{signs}");
+        let topic = format!("claude-{}", random_signs(26)?);
         if looks_random(&topic) {
             return Ok(topic);
         }

@@ -1,13 +1,14 @@
 //! The questions that `setup` asks on a terminal.
 
 use anyhow::Result;
-use dialoguer::{Input, Password, Select};
-use hookhail_channels::text::MASK;
-use hookhail_channels::{REGISTRY, Reach, Spec};
+use dialoguer::Select;
+use hookhail_channels::{Http, REGISTRY, Reach, Spec};
 use hookhail_config::Channels;
 
-use super::draft::{ANSWER, Draft, TOPIC};
-use crate::ui;
+use super::draft::{ANSWER, Draft, REPLY, TOPIC, USER_ID};
+use super::question::{GOES_BACK, ask, ask_as_usual};
+use super::{guide, risks};
+use crate::{actions, ui};
 
 /// The next type of channel to set up, if the user wants another.
 pub fn choose(own: &Channels) -> Result<Option<&'static Spec>> {
@@ -41,18 +42,8 @@ pub fn choose(own: &Channels) -> Result<Option<&'static Spec>> {
 /// Asks for the usual settings, and then for any that is still wrong. False if the user gives up.
 pub fn fill(draft: &mut Draft) -> Result<bool> {
     ui::say(format!("\n{}  {}", ui::strong(&draft.name), draft.spec.about));
-    let usual = draft.keys.iter().filter(|key| key.is_required || key.well_known.is_some());
-    for name in usual.map(|key| key.name.clone()).collect::<Vec<_>>() {
-        let key = draft.key(&name)?;
-        let (if_empty, gives_up) = match key.name.as_str() {
-            name if draft.settings.contains_key(name) => ("keeps the present one", false),
-            TOPIC => ("makes a random one", false),
-            _ if key.is_required => ("goes back", true),
-            _ => ("leaves it out", false),
-        };
-        if !ask(draft, &name, if_empty)? && gives_up {
-            return Ok(false);
-        }
+    if !guide::lead(draft)? {
+        return Ok(false);
     }
     draft.invent_topic()?;
     if !correct(draft)? {
@@ -66,44 +57,74 @@ pub fn fill(draft: &mut Draft) -> Result<bool> {
             draft.shared = Some(is_shared);
         }
     }
-    if draft.key(ANSWER).is_ok() {
-        let had_buttons = draft.settings.get(ANSWER).is_some_and(|value| value == true);
-        let question = "Add buttons that answer Claude's prompts from the phone?";
-        if ui::confirm(question, had_buttons)? != had_buttons {
-            draft.settings.insert(ANSWER.into(), (!had_buttons).into());
-        }
+    if draft.key(ANSWER).is_err() {
+        return Ok(true);
     }
-    correct(draft)
+    ask_about_answers(draft)?;
+    let lacks_person = draft.open().is_err_and(|invalid| invalid.key == USER_ID);
+    if lacks_person && !ask(draft, USER_ID, GOES_BACK)? {
+        return Ok(false);
+    }
+    if !correct(draft)? {
+        return Ok(false);
+    }
+    check_listening(draft)
+}
+
+fn ask_about_answers(draft: &mut Draft) -> Result<()> {
+    let host = draft.open().map(|connection| connection.address()).unwrap_or_default();
+    ask_switch(draft, ANSWER, "Add buttons that answer Claude's prompts from the phone?")?;
+    risks::tell_of_replies(draft, &host);
+    if draft.key(TOPIC).is_ok() {
+        ask_switch(draft, REPLY, "Add Yes, No and Continue buttons that reply to a session?")
+    } else {
+        ask_switch(draft, REPLY, "Send your replies in the chat to the session?")
+    }
+}
+
+fn ask_switch(draft: &mut Draft, switch: &str, question: &str) -> Result<()> {
+    let was_on = draft.is_on(switch);
+    if ui::confirm(question, was_on)? != was_on {
+        draft.settings.insert(switch.into(), (!was_on).into());
+    }
+    Ok(())
 }
 
 fn correct(draft: &mut Draft) -> Result<bool> {
     while let Err(invalid) = draft.open() {
         ui::error(&format!("`{}` {}.", invalid.key, invalid.reason));
-        if invalid.key == ANSWER && draft.settings.shift_remove(ANSWER).is_some() {
-            ui::error("going on without buttons.");
-        } else if draft.key(&invalid.key).is_err() || !ask(draft, &invalid.key, "goes back")? {
+        if [ANSWER, REPLY].contains(&invalid.key.as_str()) {
+            draft.settings.insert(invalid.key.clone(), false.into());
+            ui::error(&format!("going on without `{}`.", invalid.key));
+        } else if draft.key(&invalid.key).is_err() || !ask(draft, &invalid.key, GOES_BACK)? {
             return Ok(false);
         }
     }
     Ok(true)
 }
 
-/// Says whether anything was typed.
-fn ask(draft: &mut Draft, name: &str, if_empty: &str) -> Result<bool> {
-    let key = draft.key(name)?;
-    ui::say(ui::faint(&key.description));
-    let typed: String = if key.is_secret {
-        let prompt = format!("{name} (not shown; Enter {if_empty})");
-        let typed =
-            Password::new().with_prompt(&prompt).allow_empty_password(true).report(false).interact()?;
-        ui::say(format!("{prompt}: {}", if typed.is_empty() { "" } else { MASK }));
-        typed
-    } else {
-        Input::new().with_prompt(format!("{name} (Enter {if_empty})")).allow_empty(true).interact_text()?
-    };
-    let is_typed = !typed.trim().is_empty();
-    if is_typed {
-        draft.set(name, &typed)?;
+/// A test alert shows only that sending works, so this looks for what would keep answers from being heard.
+/// False if the user gives up.
+fn check_listening(draft: &mut Draft) -> Result<bool> {
+    while let Ok(connection) = draft.open()
+        && connection.listener().is_some()
+    {
+        let checked =
+            ui::with_progress("Checking", || actions::block_on(connection.check(&Http::default())))?;
+        let Err(failure) = checked else { break };
+        ui::error(&failure.to_string());
+        if !ui::confirm("Check again? With no, the channel is saved as it is.", true)? {
+            break;
+        }
+        // The cure may lie at the service or in a setting, so each that names something there is offered again.
+        for name in ["token", "chat_id", "channel", "room", USER_ID] {
+            if draft.settings.contains_key(name) {
+                ask_as_usual(draft, name)?;
+            }
+        }
+        if !correct(draft)? {
+            return Ok(false);
+        }
     }
-    Ok(is_typed)
+    Ok(true)
 }

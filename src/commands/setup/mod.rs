@@ -1,7 +1,11 @@
 //! `setup`: from nothing to a first alert, by questions on a terminal or by flags.
 
 mod draft;
+mod first_message;
+mod guide;
 mod interview;
+mod question;
+mod risks;
 mod save;
 mod subscribe;
 
@@ -9,12 +13,13 @@ use std::io::IsTerminal;
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::PossibleValuesParser;
-use hookhail_channels::{Invalid, REGISTRY};
+use hookhail_channels::{Invalid, REGISTRY, Reach};
 use hookhail_config::{Approvals, Config, Environment, Places};
 
-use self::draft::{ANSWER, Draft, SHARED, TOPIC};
+use self::draft::{ANSWER, Draft, REPLY, SHARED, TOPIC};
 use crate::actions::trial::{self, Trial};
 use crate::actions::{self, approval, registration, route_table};
+use crate::store::Store;
 use crate::{focus, ui};
 
 #[derive(clap::Args)]
@@ -37,7 +42,10 @@ pub struct Args {
     /// Add buttons that answer Claude's prompts
     #[arg(long, requires = "kind")]
     answer: bool,
-    /// Ask nothing, which the four flags above also imply
+    /// Send your replies to the session, where they can run code
+    #[arg(long, requires = "kind")]
+    reply: bool,
+    /// Ask nothing, which the five flags above also imply
     #[arg(long, short)]
     yes: bool,
     /// Do not register the hooks
@@ -57,8 +65,9 @@ fn plain_name(name: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
-    let has_settings =
-        args.answer || [&args.set, &args.from_env, &args.from_stdin].iter().any(|all| !all.is_empty());
+    let has_settings = args.answer
+        || args.reply
+        || [&args.set, &args.from_env, &args.from_stdin].iter().any(|all| !all.is_empty());
     let may_ask = ui::can_ask() && !args.yes && !has_settings;
     let version = if args.no_install { None } else { args.target.version(env)? };
     if let Some(version) = version {
@@ -71,19 +80,39 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         registration::register(&args.target, version, false, &config, env)?;
     }
     approval::seek(may_ask, &config, &store, env)?;
-    if args.no_test {
-        return Ok(true);
-    }
+    let is_working = args.no_test || send_test(added, &store, env)?;
+    tell_of_holding(env);
+    Ok(is_working)
+}
+
+fn send_test(added: Vec<String>, store: &Store, env: &Environment) -> Result<bool> {
     ui::say("\nSending a test:");
     // Only the user's own files count, so that no test reaches a project's channel of the same name.
     let report = trial::run(
         &Trial { channels: to_test(added, env), advises_on_local: true, ..Trial::default() },
         &own_config(env),
-        &store,
+        store,
         env,
     )?;
     report.print();
     Ok(report.ok)
+}
+
+/// The test came at once, so a user who now tries a real alert at the desk would think that it is lost.
+fn tell_of_holding(env: &Environment) {
+    let config = own_config(env);
+    let own = config.channels(env, &Approvals::default());
+    let mut ready = own.slots.iter().filter_map(|slot| slot.ready());
+    if !ready.any(|channel| channel.connection.spec.reach == Reach::Remote) {
+        return;
+    }
+    let wait = match config.own_preferences().grace {
+        None => "20 s if it is urgent, and 60 s if not".into(),
+        Some(grace) if grace.value.0.is_zero() => return,
+        Some(grace) => format!("{} s", grace.value.0.as_secs_f64()),
+    };
+    ui::say(format!("\nWhile you are at the desk, an alert for your phone or chat waits {wait}."));
+    ui::say("If you answer first, it is not sent. Run `hookhail away` as you leave, and alerts go at once.");
 }
 
 /// The channels that were just set up, or else the user's personal ones. Others have readers who expect no test.
@@ -175,6 +204,9 @@ fn take_given(draft: &mut Draft, args: &Args, may_ask: bool, env: &Environment) 
     if args.answer {
         draft.set(ANSWER, "true").map_err(|_| anyhow!("{} cannot take answers", draft.spec.kind))?;
     }
+    if args.reply {
+        draft.set(REPLY, "true").map_err(|_| anyhow!("{} cannot take replies", draft.spec.kind))?;
+    }
     Ok(())
 }
 
@@ -192,27 +224,16 @@ fn ways_to_give(draft: &Draft, name: &str) -> String {
 fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
     draft.invent_topic()?;
     let refusal = |Invalid { key, reason, .. }| {
-        let cure = if key == ANSWER { "Leave --answer out".into() } else { ways_to_give(&draft, &key) };
+        let cure = if key == ANSWER || key == REPLY {
+            format!("Leave --{key} out")
+        } else {
+            ways_to_give(&draft, &key)
+        };
         anyhow!("{}: `{key}` {reason}. {cure}", draft.spec.kind)
     };
     let host = draft.open().map_err(refusal)?.address();
     let has_topic = draft.settings.contains_key(TOPIC);
-    let is_public = has_topic && !draft.settings.contains_key("token");
-    let who = if has_topic { "Whoever knows the topic, and whoever" } else { "Whoever" };
-    if draft.is_new(ANSWER) && draft.settings[ANSWER] == true {
-        let warning =
-            format!("{who} runs {host}, can read these alerts and could press Allow in your place.");
-        ui::say(format!(
-            "{}\nThat would run Claude's pending command on this machine.",
-            ui::notable(&warning)
-        ));
-        if may_ask && !ui::confirm("Keep the buttons?", true)? {
-            draft.settings.insert(ANSWER.into(), false.into());
-        }
-    } else if is_public {
-        let warning = format!("{who} runs {host}, can read these alerts, with their commands and replies.");
-        ui::say(format!("{}\n`content = \"none\"` in your config leaves those out.", ui::notable(&warning)));
-    }
+    risks::tell(&mut draft, &host, may_ask)?;
     save::save(&draft, &Places::find(env))?;
 
     let config = own_config(env);
@@ -236,7 +257,7 @@ fn finish(mut draft: Draft, may_ask: bool, env: &Environment) -> Result<()> {
         None => {}
     }
     if has_topic && may_ask {
-        ui::say("Press Enter once you have subscribed.");
+        ui::say("Press Enter once you have subscribed in the ntfy app.");
         std::io::stdin().read_line(&mut String::new())?;
     }
     Ok(())

@@ -15,13 +15,8 @@ pub fn show(link: &Url) -> Result<()> {
     let (server, topic) = link.as_str().rsplit_once('/').unwrap_or_default();
     ui::say("\nInstall the ntfy app on your phone, and subscribe to this topic. Keep it to yourself.");
     if let Some(app_link) = android_link(link) {
-        let code = QrCode::with_error_correction_level(app_link, EcLevel::L).map_err(anyhow::Error::msg)?;
-        // The blocks are the light parts, which also suits a dark terminal when colours are off.
-        let picture = code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
         ui::say("\nOn Android, scan this:\n");
-        for line in picture.lines() {
-            ui::say(format!("  {}", style(line).color256(231).on_color256(16)));
-        }
+        show_qr_code(&app_link)?;
     }
     ui::say("\nOn an iPhone, or by hand, press + in the app and enter:\n");
     ui::say(format!("  topic   {}", ui::strong(&one_line(topic))));
@@ -33,6 +28,16 @@ pub fn show(link: &Url) -> Result<()> {
         ui::say("If the server wants a login, add that in the app's settings.");
     }
     ui::say(format!("\nIn a browser: {}\n", one_line(link.as_str())));
+    Ok(())
+}
+
+pub fn show_qr_code(link: &str) -> Result<()> {
+    let code = QrCode::with_error_correction_level(link, EcLevel::L).map_err(anyhow::Error::msg)?;
+    // The blocks are the light parts, which also suits a dark terminal when colours are off.
+    let picture = code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
+    for line in picture.lines() {
+        ui::say(format!("  {}", style(line).color256(231).on_color256(16)));
+    }
     Ok(())
 }
 

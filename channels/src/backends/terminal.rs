@@ -13,7 +13,7 @@ use crate::{Alert, Caveat, Channel, Checked, Failure, Http, Reach, Receipt, Spec
 pub(super) static SPEC: Spec = Spec {
     reach: Reach::Terminal,
     folds: false,
-    body_room: 400,
+    body_room: 390,
     is_personal: |_| true,
     ..Spec::of::<Terminal>("terminal", "A notification and a bell from the session's own terminal.", "{}")
 };

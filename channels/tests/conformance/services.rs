@@ -107,7 +107,7 @@ fn webhook_sends_version_1_without_the_tools_input_or_any_buttons_token() {
             "urgency": "high", "quiet": false, "event": "PermissionRequest",
             "title": "Needs permission: shop (main)", "code": "sort <in.txt >out.txt && echo done",
             "body": "Sort the export", "notes": ["took 2m"], "project": "shop", "branch": "main",
-            "host": "laptop", "session": "checkout", "session_id": "3c9f",
+            "host": "laptop", "session": "checkout", "session_id": "3c9f", "asks": false,
         });
         assert_eq!(Rig::working("webhook", json!({})).send(&full, http).await.json(), expected);
     });

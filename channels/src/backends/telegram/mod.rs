@@ -22,6 +22,7 @@ use crate::{
 };
 
 pub(super) static SPEC: Spec = Spec {
+    body_room: 2480,
     can_be_silent: true,
     is_personal: |settings| Id::deserialize(&settings["chat_id"]).is_ok_and(|chat| positive(&chat).is_some()),
     ..Spec::of::<Telegram>(

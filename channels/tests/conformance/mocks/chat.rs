@@ -141,7 +141,7 @@ pub const MATRIX: Mock = Mock {
         let event = request.json();
         let content = event.get("m.new_content").unwrap_or(&event);
         Shown {
-            text: html(text_of(&content["formatted_body"]), &["p", "b", "br", "pre", "code", "sub"]),
+            text: html(text_of(&content["formatted_body"]), &["p", "div", "b", "br", "pre", "code", "sub"]),
             pings: content["m.mentions"].as_object().expect("left out, names in the text ping").len(),
             is_silent: event["msgtype"] == "m.notice",
         }

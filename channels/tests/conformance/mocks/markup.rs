@@ -40,6 +40,7 @@ pub fn markdown(markup: &str) -> (String, String) {
                 text += &piece;
                 prose += if is_code { "" } else { &piece };
             }
+            Event::Code(piece) => text += &piece,
             Event::Start(Tag::CodeBlock(_)) => is_code = true,
             Event::Start(Tag::Paragraph | Tag::Strong | Tag::Emphasis) => {}
             Event::Start(Tag::Link { link_type: LinkType::Autolink, .. }) => {}

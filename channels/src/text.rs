@@ -33,6 +33,13 @@ impl Limit {
         }
     }
 
+    pub(crate) fn at_least(self, least: usize) -> Self {
+        match self {
+            Self::Bytes(most) => Self::Bytes(most.max(least)),
+            Self::Chars(most) => Self::Chars(most.max(least)),
+        }
+    }
+
     pub(crate) fn size_of(self, text: &str) -> usize {
         match self {
             Self::Bytes(_) => text.len(),

@@ -78,6 +78,8 @@ async fn listen(store: &Store, agent: &Process) -> std::io::Result<()> {
             if !platform::is_alive(agent) {
                 return Ok(());
             }
+            // An idle session runs no hook, so nothing else would replace a courier that was killed.
+            alerts::resume_all(store, None);
             looked_at = clock::now();
         }
         let _ = tokio::time::timeout(LOOK_EVERY, waker.wait()).await;

@@ -10,7 +10,7 @@ use crate::model::{
     Timestamp, Token, Verdict, Written, is_command,
 };
 use crate::store::Store;
-use crate::{agents, platform};
+use crate::{agents, platform, ui};
 
 /// One stream's answers.
 pub(super) struct Answers<'a> {
@@ -152,7 +152,7 @@ impl Answers<'_> {
             None => Verdict::Refused(Refused::TakesNoReply),
         };
         // The text may hold a secret, so the history has only its length.
-        let what = format!("a reply of {} characters", text.chars().count());
+        let what = format!("a reply of {}", ui::counting(text.chars().count(), "character"));
         Handled {
             verdict,
             record: Some((post.channel.clone(), post.alert_id.clone(), what)),

@@ -10,7 +10,7 @@ use crate::alerts::{COURIER_COMMAND, FROM_STDIN, resume_all};
 use crate::model::{ContextId, Delivery, Job, Record, Session, SessionKey, Timestamp};
 use crate::platform::{self, Waker};
 use crate::store::Store;
-use crate::{agents, alerts, clock, ui};
+use crate::{agents, alerts, clock, focus, ui};
 
 /// Piped couriers have one alert each, and a full disk can last. So one that is failing ends when this many
 /// have started after it, or twice as many if its alert is urgent.
@@ -27,6 +27,7 @@ pub fn run(args: &[OsString]) -> u8 {
     let context = ContextId(context.to_string_lossy().into());
     report_panics(store.clone());
     let mut dispatcher = Dispatcher::new(store.clone(), context.clone(), clock::zone);
+    dispatcher.watch.read_desk = Some(focus::desk);
     if dispatcher.is_piped() {
         let Ok(job) = serde_json::from_reader::<_, Job>(std::io::stdin().lock()) else { return 1 };
         dispatcher.adopt(job.name(), job);

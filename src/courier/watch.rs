@@ -1,13 +1,13 @@
 //! The courier's view of sessions and of the user, read again only when something has changed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::agents;
 use crate::alerts::read_presence;
-use crate::focus::{self, Desk};
+use crate::focus::Desk;
 use crate::model::{Activity, Context, Presence, Session, SessionKey, Timestamp};
 use crate::store::Store;
 
@@ -15,7 +15,6 @@ use crate::store::Store;
 const READ_AGAIN_AFTER: Duration = Duration::from_secs(2);
 const HOOK_ENDS_WITHIN: Duration = Duration::from_millis(2);
 const HOOK_IS_STUCK_AFTER: Duration = Duration::from_secs(2);
-const SIGN_IS_FRESH_FOR: Duration = Duration::from_millis(200);
 
 /// A file's size and time.
 pub(super) type Stamp = Option<(u64, SystemTime)>;
@@ -38,7 +37,10 @@ struct Snapshot {
 pub struct Watch {
     sessions: HashMap<SessionKey, Snapshot>,
     pub presence: Presence,
-    presence_read_at: Timestamp,
+    /// The step in which it was read.
+    presence_step: u64,
+    /// `None` on a simulated clock, which a real desktop's idle time would not fit.
+    pub read_desk: Option<fn(&BTreeMap<String, String>) -> Desk>,
     desk: Desk,
     desk_read_at: Timestamp,
     step: u64,
@@ -82,9 +84,9 @@ impl Watch {
         locked_since.is_some_and(|since| !since.is_older_than(HOOK_IS_STUCK_AFTER, now))
     }
 
-    /// Looks whether the user is there, unless it has just done so. Says whether it looked.
+    /// Looks whether the user is there, once in a step. Says whether it looked.
     pub fn look_for_user(&mut self, store: &Store, context: &Context, now: Timestamp) -> bool {
-        if !self.presence_read_at.is_older_than(SIGN_IS_FRESH_FOR, now) {
+        if std::mem::replace(&mut self.presence_step, self.step) == self.step {
             return false;
         }
         let sessions: Vec<_> =
@@ -94,13 +96,14 @@ impl Watch {
             pids.extend(agents::of(session).neighbours(session));
         }
         // Asking the desktop takes several calls, so its last word serves for a while.
-        if self.desk_read_at.is_older_than(READ_AGAIN_AFTER, now) {
-            self.desk = focus::desk(&context.variables);
+        if let Some(read_desk) = self.read_desk
+            && self.desk_read_at.is_older_than(READ_AGAIN_AFTER, now)
+        {
+            self.desk = read_desk(&context.variables);
             self.desk_read_at = now;
         }
         let idle_for = self.desk.idle_for.map(|idle| idle + now.since(self.desk_read_at));
         self.presence = read_presence(store, pids, Desk { idle_for, ..self.desk }, now);
-        self.presence_read_at = now;
         true
     }
 }

@@ -5,14 +5,14 @@ use std::time::Duration;
 use hookhail_channels::{About, Choice, Interest, Posted, Receipt};
 use serde::{Deserialize, Serialize};
 
-use super::time::{CLOCK_SLACK, DAY, HOUR, MINUTE, minutes};
+use super::time::{CLOCK_SLACK, DAY, HOUR, minutes};
 use super::{AlertId, SessionKey, Timestamp, WaitId, keep_last};
 
 const MAX_POSTS: usize = 300;
 const MAX_HEARD: usize = 500;
 const MAX_OWED: usize = 50;
-/// A service's clock may be behind ours, so listening starts a little before the time that it should.
-const OVERLAP: Duration = MINUTE;
+/// A service's clock may be behind ours, and a poll may put a thread off. So listening starts this much early.
+const OVERLAP: Duration = minutes(10);
 /// The pause between two polls, while the latest alert or answer is no older than this.
 const PACE: [(Duration, Duration); 2] =
     [(minutes(10), Duration::from_secs(3)), (HOUR, Duration::from_secs(10))];

@@ -264,7 +264,9 @@ fn another_hosts_outbox_is_left_to_it_until_it_falls_silent_and_its_session_coun
 
     assert_eq!(sandbox.run(&["status", "--json"]).json()["sessions"][0]["state"], "waiting");
     here.fire("Stop-plain");
-    wait_until("this host's alert", || server.titles().len() == 1 && sandbox.couriers().is_empty());
+    wait_until("this host's alert", || server.titles().len() == 1);
+    here.fire("UserPromptSubmit");
+    wait_until("this host's courier to leave", || sandbox.couriers().is_empty());
     assert_eq!((server.titles(), sandbox.outbox().len()), (vec!["Done · shop (main)".to_owned()], 1));
 
     age_state(&sandbox);
@@ -286,7 +288,7 @@ fn a_press_for_another_hosts_session_is_taken_once_its_lock_is_free() {
         std::thread::sleep(Duration::from_secs(1));
         drop(session);
     });
-    assert_eq!(phone.press_as(7, &buttons[0].1), "Sent: Allow");
+    assert_eq!(phone.press_as(7, &buttons[0].1), "Allowed");
     assert_eq!(decision(hook)["behavior"], "allow");
 }
 

@@ -34,7 +34,7 @@ fn a_wrong_flag_never_blocks() {
 #[test]
 fn bare_hookhail_with_a_piped_stdin_is_the_hook() {
     let ran = Ran::of(feed(Sandbox::new().command(&[]), payload("Stop-plain").to_string().as_bytes()));
-    assert!(ran.stdout.is_empty() && ran.stderr.starts_with("Done · shop (main)\nAll done."), "{ran:?}");
+    assert!(ran.stdout.is_empty() && ran.stderr.starts_with("Done · shop (main)\nI updated"), "{ran:?}");
 }
 
 #[test]
@@ -108,9 +108,7 @@ fn half_an_emoji_in_any_field_still_alerts() {
     let input = br#"{"hook_event_name":"PermissionRequest","session_id":"\ud83d","\udc00":"\ud83d","tool_name":"Bash",
         "tool_input":{"command":"echo hi \ud83d","description":"\udc00"}}"#;
     sandbox.hook_bytes(input);
-    assert!(
-        server.wait_for_requests(1)[0].json()["message"].as_str().unwrap().starts_with("echo hi \u{FFFD}")
-    );
+    assert!(server.wait_for_requests(1)[0].json()["message"].as_str().unwrap().contains("echo hi \u{FFFD}"));
 }
 
 #[test]

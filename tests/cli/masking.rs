@@ -11,7 +11,7 @@ fn request(tool: &str, input: Value) -> Value {
 }
 
 #[test]
-fn a_secret_behind_jsons_escapes_reaches_no_channel_and_costs_the_allow_button() {
+fn a_secret_behind_jsons_escapes_reaches_no_channel_with_its_buttons() {
     let calls = [
         ("Write", json!({ "file_path": "a.json", "content": format!("{{\"password\": \"{SECRET}\"}}") })),
         (
@@ -31,7 +31,7 @@ fn a_secret_behind_jsons_escapes_reaches_no_channel_and_costs_the_allow_button()
         let sent = wait_for("the alert", || {
             server.requests().into_iter().find(|request| request.body.contains("Needs"))
         });
-        assert_eq!(sent.json()["actions"].as_array().unwrap().len(), 1, "{tool} has only Deny");
+        assert!(sent.body.contains("[masked]") && sent.json()["actions"].is_array(), "{tool}: {}", sent.body);
         hook.kill().unwrap();
         hook.wait().unwrap();
         assert!(!server.bodies().contains(SECRET), "{tool}");

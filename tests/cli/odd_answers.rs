@@ -70,10 +70,10 @@ fn two_people_on_one_bot_each_answer_their_own_requests() {
     let (first_hook, _, first) = phone.ask(&one, &command("make"));
     let (second_hook, _, second) = phone.ask(&two, &payload("PermissionRequest-edit"));
 
-    assert!(phone.press_as(7, &second[0].1).starts_with("Only the session's owner"));
-    assert!(phone.press_as(8, &first[0].1).starts_with("Only the session's owner"));
-    assert_eq!(phone.press_as(8, &second[0].1), "Sent: Allow");
-    assert_eq!(phone.press_as(7, &first[1].1), "Sent: Deny");
+    assert!(phone.press_as(7, &second[0].1).contains("only the session's owner"));
+    assert!(phone.press_as(8, &first[0].1).contains("only the session's owner"));
+    assert_eq!(phone.press_as(8, &second[0].1), "Allowed");
+    assert_eq!(phone.press_as(7, &first[1].1), "Denied");
     assert_eq!(decision(second_hook)["behavior"], "allow");
     assert_eq!(decision(first_hook)["behavior"], "deny");
 }
@@ -97,20 +97,20 @@ fn a_press_that_the_stream_repeats_is_not_called_too_late() {
     token.set(alert.json()["actions"][0]["body"].as_str().unwrap().into()).unwrap();
     assert_eq!(decision(hook)["behavior"], "allow");
     wait_until("a second stream", || server.requests().iter().filter(|one| one.method == "GET").count() > 1);
-    assert!(!server.bodies().contains("Too late"));
+    assert!(!server.bodies().contains("too late"));
 }
 
 #[test]
 fn a_request_that_a_phone_would_cut_keeps_only_deny_and_says_why() {
-    let question =
-        json!({ "question": "Which? ".repeat(200), "options": [{ "label": "A" }, { "label": "B" }] });
+    let options = ["A", "B", "C"].map(|label| json!({ "label": label }));
+    let question = json!({ "question": "Which?", "multiSelect": true, "options": options });
     let question = json!({ "tool_input": { "questions": [question] } });
     for (request, labels, reason) in [
         (command("make && make test"), "Allow Deny", ""),
-        (command(&"echo a; ".repeat(140)), "Deny", "Allow only at the terminal: a phone would cut"),
-        (command(&"a&&b ".repeat(150)), "Deny", "Allow only at the terminal: a phone would cut"),
+        (command(&"echo a; ".repeat(140)), "Deny", "Allow only at the terminal: it cannot be shown whole"),
+        (command(&"a&&b ".repeat(150)), "Deny", "Allow only at the terminal: it cannot be shown whole"),
         (command(&"echo a; ".repeat(500)), "Deny", "Allow only at the terminal: it cannot be shown whole"),
-        (with(payload("PermissionRequest-question"), question), "", "no buttons, as a phone would cut"),
+        (with(payload("PermissionRequest-question"), question), "", "no buttons, as this choice needs more"),
     ] {
         let server =
             Server::start(|request| if request.method == "GET" { Reply::Hang } else { accept(request) });

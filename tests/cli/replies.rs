@@ -126,7 +126,7 @@ fn a_reply_becomes_the_next_prompt_of_its_own_session_and_is_no_sign_of_life() {
         phone.calls("editMessageText").iter().any(|edit| edit.to_string().contains("Replied: Asks you"))
     });
     let log = sandbox.run(&["log"]).stdout;
-    assert!(log.contains("a reply of 29 characters, by Telegram user 7") && !log.contains("rm x"), "{log}");
+    assert!(log.contains("a reply of 30 characters, by Telegram user 7") && !log.contains("rm x"), "{log}");
     assert!(phone.receipt(phone.write(first, "Too slow")).contains("finished another turn"));
 }
 

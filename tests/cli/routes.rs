@@ -67,9 +67,10 @@ fn a_route_can_reword_an_alert_and_be_for_one_kind_of_session() {
     let server = Server::accepting();
     let routes = "grace = '0s'\n[[route]]\non = 'Stop'\nsessions = 'unattended'\nurgency = 'high'\ntitle = '{project} 완료 {{{branch}}}'\nbody = '{event}: {message}'";
     let sandbox = Sandbox::with_phone(&server, routes);
-    let mut claude = sandbox.claude("one");
+    let claude = sandbox.claude("one");
     claude.fire("Stop-plain");
     server.wait_for_requests(1);
+    let mut claude = sandbox.claude("two");
     claude.attended = false;
     claude.send(&with(payload("Stop-print"), json!({ "last_assistant_message": "{host}" })));
     sandbox.wait_for_outcomes("phone", &["delivered", "delivered"]);

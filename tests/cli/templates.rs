@@ -7,7 +7,8 @@ use crate::support::*;
 /// What a webhook gets for a permission request and for a finished turn.
 fn posted(webhook_body: &str, route: &str) -> Vec<String> {
     let server = Server::accepting();
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
+    sandbox.set("USER", "dev");
     let url = server.url();
     sandbox.user_config(&format!(
         "grace = '0s'\n[channels.hook]\ntype = 'webhook'\nurl = '{url}'\ncontent_type = 'text/plain'\n\

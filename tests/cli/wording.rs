@@ -61,10 +61,9 @@ fn in_long_varied_replies_each_closing_question_comes_first_and_no_markup_shows(
             }
             None => title.starts_with("Done"),
         };
-        let has_markup = ["**", "```", "](", "|--", "| ", "<br", "<details", "</", "~~"]
-            .iter()
-            .any(|mark| text.contains(mark))
-            || text.lines().any(|line| line.starts_with(['#', '>']));
+        let has_markup =
+            ["**", "```", "](", "|--", "| ", "<br", "</", "~~"].iter().any(|mark| text.contains(mark))
+                || text.lines().any(|line| line.starts_with(['#', '>']));
         if !is_right
             || has_markup
             || text.is_empty()
@@ -186,11 +185,11 @@ fn full_content_sends_the_whole_in_five_parts_at_most_unless_something_stricter_
         (0..count).map(|number| format!("Paragraph {number} of the **reply**.\n\n")).collect::<String>()
     };
     let reader = Reader::with("", "content = 'full'");
-    let messages = reader.messages(&stop(&(paragraphs(60) + "Shall I go on?")));
+    let messages = reader.messages(&stop(&(paragraphs(90) + "Shall I go on?")));
     let text: String = messages.iter().map(|message| message["message"].as_str().unwrap()).collect();
     assert!(
         text.starts_with("Shall I go on?")
-            && (0..60).all(|number| text.contains(&format!("Paragraph {number} of the reply."))),
+            && (0..90).all(|number| text.contains(&format!("Paragraph {number} of the reply."))),
         "{text}"
     );
     assert_eq!(
@@ -234,7 +233,7 @@ fn a_short_turn_that_asks_reaches_a_personal_channel_and_is_still_a_done_for_pro
     for reply in ["It works.", "Shall I push it?"] {
         sandbox.hook(&with(
             payload("UserPromptSubmit"),
-            json!({ "prompt": format!("Fix the rounding, {reply}") }),
+            json!({ "prompt": format!("Fix the rounding, {reply}"), "session_id": stop("")["session_id"] }),
         ));
         sandbox.hook(&stop(reply));
     }

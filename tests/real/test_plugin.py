@@ -57,6 +57,7 @@ def test_the_guided_setup_ends_in_a_message_on_the_topic_that_it_shows(home, ntf
         (r"server \(Enter", [ntfy.address, "Enter"]),
         (r"token \(not shown", ["Enter"]),
         ("Add buttons", ["y"]),
+        ("Add Yes, No and Continue", ["n"]),
         ("could press Allow in your place.*Keep the buttons", ["y"]),
         ("█.*once you have subscribed", ["Enter"]),
         ("Go on with the channels", ["Enter"]),

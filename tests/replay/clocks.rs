@@ -259,7 +259,8 @@ fn waking_from_a_long_sleep_without_a_network_loses_nothing() {
     simulation.fault = None;
     simulation.run_to(9 * HOUR + 2 * MINUTE);
     assert_eq!(simulation.on("phone")[0].alert.notes, ["at 13:00"]);
-    assert!(simulation.is_idle());
+    simulation.event("a", &prompt());
+    assert!(simulation.on("phone")[0].withdrawn_at.is_some() && simulation.is_idle());
 }
 
 #[test]
@@ -278,6 +279,9 @@ fn a_clock_that_is_set_back_strands_nothing() {
     simulation.event("held", &stop("two"));
     simulation.run_to(2 * MINUTE);
     assert_eq!(simulation.summary("phone"), "permission~ done done");
+    for session in ["retrying", "held"] {
+        simulation.event(session, &prompt());
+    }
     assert!(simulation.is_idle());
 }
 

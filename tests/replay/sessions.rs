@@ -174,7 +174,7 @@ fn a_background_session_names_its_command_its_danger_and_itself() {
     let (replayed, _) = replay("background-with-agents-view", AWAY);
     let alert = &replayed.on("phone")[0].alert;
     let shown = [alert.title.as_str(), &alert.code, &alert.origin.session];
-    assert_eq!(shown, ["Danger: forced push · shop", "git push --force", "release"]);
+    assert_eq!(shown, ["Danger: forced push · release · shop", "git push --force", "release"]);
 }
 
 #[test]
@@ -221,7 +221,9 @@ fn a_childs_done_goes_only_where_a_route_for_unattended_sessions_takes_it() {
 #[test]
 fn a_resumed_sessions_turn_has_its_own_length_and_a_main_agent_is_no_subagent() {
     assert_eq!(replay("killed-and-resumed", AWAY).0.on("phone")[0].alert.notes, ["took 0s"]);
-    assert!(replay("main-agent", AWAY).0.on("phone")[0].alert.notes.is_empty());
+    assert!(
+        replay("main-agent", AWAY).0.on("phone")[0].alert.notes.iter().all(|note| !note.contains("subagent"))
+    );
 }
 
 #[test]

@@ -206,10 +206,19 @@ impl Simulation {
         self.sent.iter().filter(|sent| sent.channel == channel).collect()
     }
 
-    /// The kinds of a channel's alerts, in order. `~` marks one that was withdrawn.
+    /// The kinds of a channel's alerts, in order. `~` marks an urgent one that was withdrawn. Whether a
+    /// Done was cleared says only whether a prompt came after it.
     pub fn summary(&self, channel: &str) -> String {
         let word = |sent: &&Sent| {
-            format!("{:?}{}", sent.alert.kind, if sent.withdrawn_at.is_some() { "~" } else { "" })
+            format!(
+                "{:?}{}",
+                sent.alert.kind,
+                if sent.withdrawn_at.is_some() && sent.alert.urgency >= hookhail_channels::Urgency::High {
+                    "~"
+                } else {
+                    ""
+                }
+            )
         };
         self.on(channel).iter().map(word).collect::<Vec<_>>().join(" ").to_lowercase()
     }

@@ -216,5 +216,5 @@ fn alerts_come_at_the_right_moments_with_the_real_request() {
     );
     let unattended = replay("print", "", Hooks::All, true);
     assert_eq!(unattended.on("phone")[0].alert.title, "Done, 1 call refused · shop");
-    assert!(unattended.on("phone")[0].alert.body.starts_with("Refused: Bash: touch built.txt\nAll done."));
+    assert!(unattended.on("phone")[0].alert.body.starts_with("Refused: Bash: touch built.txt\nI updated"));
 }

@@ -238,11 +238,22 @@ impl Sandbox {
         files_below(&self.state_dir().join("v2/outbox"))
     }
 
-    /// Waits until nothing is pending and the couriers have left.
+    /// Waits until nothing is pending. The couriers have left then, unless a Done waits to be cleared.
     #[track_caller]
     pub fn settle(&self) {
-        wait_until("an empty outbox", || self.outbox().is_empty());
-        wait_until("the couriers to leave", || self.couriers().is_empty());
+        let is_only_watched = |path: &PathBuf| {
+            let job: Value =
+                serde_json::from_slice(&std::fs::read(path).unwrap_or_default()).unwrap_or_default();
+            let is_over = |one: &Value| {
+                one["stage"].get("finished").is_some()
+                    || (one["stage"].get("sent").is_some() && one["alert"]["urgency"] == "normal")
+            };
+            job["value"]["deliveries"].as_array().is_some_and(|deliveries| deliveries.iter().all(is_over))
+        };
+        wait_until("nothing to be pending", || {
+            let jobs = self.outbox();
+            jobs.iter().all(is_only_watched) && (!jobs.is_empty() || self.couriers().is_empty())
+        });
     }
 
     /// The ids of the couriers that serve this sandbox's state folder. Linux alone tells.

@@ -4,7 +4,7 @@ use super::Escape;
 use crate::passage::{Mark, Passage, Span};
 use crate::text::{Limit, escape_markup, fit};
 
-/// Less room than this would hold little but marks.
+/// A passage is left out rather than cut to less than this, which would hold little but marks.
 const SMALLEST_PIECE: usize = 32;
 
 /// How a service writes each part of a passage.
@@ -80,7 +80,11 @@ impl Markup {
         let mut text = String::new();
         let mut follows_code = false;
         for (passage, piece) in self.pieces(passages, limit, code_share) {
-            if !text.is_empty() {
+            // A block of code ends its own line in HTML, where a break would add an empty one.
+            let is_on_own_line = self.line_break != "\n"
+                && self.block.open.starts_with("<pre")
+                && (follows_code || passage.is_code());
+            if !text.is_empty() && !is_on_own_line {
                 let is_apart = matches!(passage, Passage::Paragraph(_)) && !follows_code;
                 text.push_str(if is_apart { self.paragraph_break } else { self.line_break });
             }
@@ -97,17 +101,22 @@ impl Markup {
         limit: Limit,
         code_share: usize,
     ) -> Vec<(&'a Passage, String)> {
+        // Each piece is charged for a break after it, which the last one does not need.
+        let size_of = |piece: &str| limit.size_of(piece) + self.paragraph_break.len();
         let blocks = passages.iter().filter(|passage| passage.is_code());
-        let code_size: usize = blocks.map(|code| limit.size_of(&self.fit(code, limit))).sum();
+        let code_size: usize = blocks.map(|code| size_of(&self.fit(code, limit))).sum();
         let mut pieces = vec![String::new(); passages.len()];
         let mut used = 0;
         // The prose is fitted first, and the code takes what that leaves.
         for (is_code, kept) in [(false, code_size.min(code_share)), (true, 0)] {
-            for (passage, piece) in passages.iter().zip(&mut pieces) {
-                let room = limit.less(used + kept + self.paragraph_break.len());
-                if passage.is_code() == is_code && room.most() > SMALLEST_PIECE {
-                    *piece = self.fit(passage, room);
-                    used += limit.size_of(piece) + self.paragraph_break.len();
+            for (passage, piece) in
+                passages.iter().zip(&mut pieces).filter(|(one, _)| one.is_code() == is_code)
+            {
+                let room = limit.less(used + kept);
+                let fitted = self.fit(passage, room.at_least(SMALLEST_PIECE));
+                if limit.size_of(&fitted) <= room.most() {
+                    used += size_of(&fitted);
+                    *piece = fitted;
                 }
             }
         }

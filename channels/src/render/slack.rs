@@ -87,8 +87,7 @@ fn marked(text: String) -> Value {
 
 /// One block of code, or a run of prose.
 fn section(run: &[Passage]) -> Value {
-    // Slack adds nothing between the last passage and the limit, but `render` keeps room for a break there.
-    let limit = Limit::Chars(SECTION_CHARS + TEXT.paragraph_break.len());
+    let limit = Limit::Chars(SECTION_CHARS);
     let mut has_marks = run.iter().any(Passage::is_code);
     let mut is_safe = !plain_text(run).contains('`');
     for passage in run {

@@ -1,7 +1,8 @@
 //! What the reader of every HTTP channel sees, and that each `Spec` tells the truth about it.
 
+use hookhail_channels::passage::{Mark, Span};
 use hookhail_channels::text::printable;
-use hookhail_channels::{Alert, Urgency, spec};
+use hookhail_channels::{Alert, Passage, Urgency, spec};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -60,6 +61,46 @@ fn any_text_arrives_whole_as_text_and_pings_nobody() {
                     let request = rig.last_request().body;
                     assert!(
                         ink(&shown.text).contains(&ink(text)),
+                        "{}: {text:?} is lost in {request}",
+                        mock.kind
+                    );
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn marked_passages_arrive_whole_as_text_and_ping_nobody() {
+    let mark = prop::sample::select(&[Mark::Plain, Mark::Bold, Mark::Code][..]);
+    // A reply's passages have no line breaks, as each of its lines is one.
+    let span = (mark, awkward_text(3)).prop_map(|(mark, text)| Span(mark, text.replace(['\r', '\n'], " ")));
+    let spans = prop::collection::vec(span, 1..5).prop_map(|spans| {
+        spans.into_iter().flat_map(|span| [span, Span::plain(" and ")]).collect::<Vec<_>>()
+    });
+    let passage = prop_oneof![
+        spans.clone().prop_map(Passage::Paragraph),
+        spans.prop_map(Passage::Item),
+        awkward_text(6).prop_map(|code| Passage::Code(format!("x {code}"))),
+    ];
+    let (strategy, mut runner) = (prop::collection::vec(passage, 1..4), TestRunner::deterministic());
+    let alerts: Vec<_> = (0..100)
+        .map(|_| Alert {
+            passages: strategy.new_tree(&mut runner).unwrap().current(),
+            is_whole: true,
+            ..alert()
+        })
+        .collect();
+    isolated(async |http| {
+        for mock in mocks::all().filter(|mock| spec(mock.kind).unwrap().folds) {
+            let rig = Rig::working(mock.kind, json!({}));
+            for alert in &alerts {
+                let shown = rig.show(alert, http).await;
+                let request = rig.last_request().body;
+                assert_eq!(shown.pings, 0, "{}: {request}", mock.kind);
+                for text in alert.passages.iter().map(Passage::text) {
+                    assert!(
+                        ink(&shown.text).contains(&ink(&text)),
                         "{}: {text:?} is lost in {request}",
                         mock.kind
                     );

@@ -139,7 +139,7 @@ fn kind_of(name: &str, subject: &str, fields: &Object, call: Option<&Call>) -> E
         "PostToolBatch" => EventKind::CallsEnded,
         "Stop" => EventKind::TurnEnded(turn_ended(fields)),
         "StopFailure" => EventKind::TurnFailed {
-            cause: subject.replace('_', " "),
+            cause: if subject == "unknown" { String::new() } else { subject.replace('_', " ") },
             message: fields.first_text(&["last_assistant_message", "error_details"]),
         },
         // Claude Code's own helpers, such as prompt suggestions, stop with an empty agent type.

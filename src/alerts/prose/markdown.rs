@@ -2,6 +2,7 @@
 
 use hookhail_channels::Passage;
 use hookhail_channels::passage::{BULLET, Mark, Span};
+use hookhail_channels::text::MASK;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 /// The HTML that is markup in a reply. Anything else in angle brackets is text, such as `Vec<T>`.
@@ -31,7 +32,7 @@ pub enum Role {
 pub struct Block {
     pub role: Role,
     pub spans: Vec<Span>,
-    /// The spans' text, byte for byte, with `X` in place of markers, code and links. What the writer says
+    /// The spans' text, byte for byte, with `X` in place of code and links, and spaces for a marker. What the writer says
     /// in their own words is read from this.
     pub words: String,
 }
@@ -85,7 +86,8 @@ impl Block {
         self.words.replace_range(range, "");
     }
 
-    /// CommonMark leaves `**` standing between punctuation and a letter, as in `**「重要」**です`.
+    /// CommonMark leaves `**` standing between punctuation and a letter, as in `**「重要」**です`. And masking can
+    /// take one of a pair with it.
     fn remove_stranded_bold(&mut self) {
         const MOST_MARKS: usize = 20;
         let marks: Vec<usize> = self.words.match_indices("**").map(|(at, _)| at).take(MOST_MARKS).collect();
@@ -93,7 +95,9 @@ impl Block {
         let is_stranded = |at: &usize| {
             self.words[..*at].ends_with(is_foreign) || self.words[at + 2..].starts_with(is_foreign)
         };
-        if marks.len() > 1 && marks.iter().any(is_stranded) {
+        let touches_mask =
+            |at: &usize| self.words[..*at].ends_with(MASK) || self.words[at + 2..].starts_with(MASK);
+        if (marks.len() > 1 && marks.iter().any(is_stranded)) || marks.iter().any(touches_mask) {
             for at in marks.into_iter().rev() {
                 self.remove(at..at + 2);
             }
@@ -261,6 +265,7 @@ impl Reader {
             };
             let mut block = Block::of(role, Vec::new());
             block.push(Mark::Plain, &std::mem::take(&mut self.marker), false);
+            block.words = " ".repeat(block.words.len());
             block
         })
     }

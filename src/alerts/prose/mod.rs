@@ -1,6 +1,7 @@
 //! Chooses what an alert shows of a reply or a plan. `markdown` reads it into blocks, `question` finds a
 //! question at its end, and `summary` picks the passages.
 
+mod cues;
 mod markdown;
 mod question;
 mod sentences;

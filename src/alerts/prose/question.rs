@@ -1,68 +1,19 @@
 //! Finds the question that a reply ends with. Its options and a short remark may follow it.
 
+use hookhail_channels::passage::Mark;
+
+use super::cues;
 use super::markdown::{Block, Role};
 use super::sentences::{sentences, weight};
 
 /// More than this after a question is its answer or another subject, and no remark on it.
 const LONGEST_REMARK: usize = 240;
+/// So little after a question leaves it open, whatever its words are.
+const SHORT_REMARK: usize = 70;
 /// A question that is shorter than this and is followed by more is a figure of speech: "The cause? A typo."
 const SHORTEST_BEFORE_A_REMARK: usize = 16;
 /// Only this many blocks at the end are looked at.
 const MOST_BLOCKS: usize = 24;
-
-/// A writer who asks why, and goes on, is about to explain.
-const WHY: [&str; 17] = [
-    "why",
-    "warum",
-    "wieso",
-    "pourquoi",
-    "por qué",
-    "por que",
-    "perché",
-    "waarom",
-    "почему",
-    "зачем",
-    "왜",
-    "なぜ",
-    "どうして",
-    "为什么",
-    "為什麼",
-    "لماذا",
-    "क्यों",
-];
-/// A sentence that starts with one of these answers the question before it.
-const ANSWERS: [&str; 30] = [
-    "yes",
-    "no",
-    "not",
-    "because",
-    "ja",
-    "nein",
-    "weil",
-    "oui",
-    "non",
-    "parce",
-    "sí",
-    "sim",
-    "não",
-    "porque",
-    "да",
-    "нет",
-    "потому",
-    "네",
-    "아니요",
-    "아닙니다",
-    "はい",
-    "いいえ",
-    "是的",
-    "不是",
-    "不会",
-    "因为",
-    "نعم",
-    "لا",
-    "हाँ",
-    "नहीं",
-];
 
 pub struct Question {
     pub block: usize,
@@ -70,24 +21,32 @@ pub struct Question {
     pub start: usize,
 }
 
+/// What a block holds.
+enum Asking {
+    Nothing,
+    /// A question that the writer answers.
+    Answered,
+    /// An open question, which starts here.
+    Open(usize),
+}
+
+/// Reads from the end, and gives the first of the questions that close the reply.
 pub fn find(blocks: &[Block]) -> Option<Question> {
-    let mut found = None;
-    let mut remarks = 0;
+    let mut found: Option<Question> = None;
     for index in (0..blocks.len()).rev().take(MOST_BLOCKS) {
         let block = &blocks[index];
-        match asked_in(block, &blocks[index + 1..], remarks) {
-            Some(start) => {
-                found = Some(Question { block: index, start });
-                remarks = 0;
-            }
-            // Several questions stand together, with nothing but their options between them.
-            None if found.is_some() && !is_listed(block) => break,
-            None if block.is_title() && !is_lead_in(block) => break,
-            None if is_listed(block) || is_lead_in(block) => {}
-            None => remarks += weight(&block.words),
-        }
-        if remarks > LONGEST_REMARK {
+        let end = found.as_ref().map_or(blocks.len(), |later| later.block);
+        let following = &blocks[index + 1..end];
+        if !can_follow_a_question(following) {
             break;
+        }
+        match asking_in(block, following) {
+            Asking::Open(start) => found = Some(Question { block: index, start }),
+            Asking::Answered if !block.is_item() => break,
+            // Several questions stand together, with nothing but their options between them.
+            _ if found.is_some() && !is_listed(block) => break,
+            _ if block.is_title() && !is_lead_in(block) => break,
+            _ => {}
         }
     }
     found
@@ -95,7 +54,7 @@ pub fn find(blocks: &[Block]) -> Option<Question> {
 
 /// What may be one of a question's options.
 pub fn is_listed(block: &Block) -> bool {
-    let has_label = block.spans.len() > 1 && block.spans[0].0 == hookhail_channels::passage::Mark::Bold;
+    let has_label = block.spans.len() > 1 && block.spans[0].0 == Mark::Bold;
     !matches!(block.role, Role::Paragraph | Role::Heading) || (has_label && !block.is_title())
 }
 
@@ -103,56 +62,70 @@ pub fn is_lead_in(block: &Block) -> bool {
     block.words.ends_with([':', '：'])
 }
 
-/// Where the block's open question starts. `remarks` is the weight of the prose in the blocks that follow.
-fn asked_in(block: &Block, following: &[Block], remarks: usize) -> Option<usize> {
-    if !matches!(block.role, Role::Paragraph | Role::Heading | Role::Item { .. }) {
-        return None;
+/// The paragraphs among these that are neither options nor lead up to any.
+fn remarks_in(blocks: &[Block]) -> Vec<&str> {
+    let remarks = blocks.iter().filter(|block| !is_listed(block) && !is_lead_in(block));
+    remarks.map(|block| block.words.as_str()).collect()
+}
+
+/// Options, and then a closing remark.
+fn can_follow_a_question(blocks: &[Block]) -> bool {
+    let remarks = remarks_in(blocks);
+    let most = if blocks.iter().any(is_listed) { 1 } else { 2 };
+    remarks.len() <= most
+        && weight(&remarks.concat()) <= LONGEST_REMARK
+        && !blocks.iter().any(|block| block.role == Role::Quote)
+}
+
+/// `following` are the blocks up to the next question, or to the end.
+fn asking_in(block: &Block, following: &[Block]) -> Asking {
+    // A quotation is somebody else's question, unless the writer has only set their own apart in bold.
+    let is_callout = block.role == Role::Quote && block.spans[0].0 == Mark::Bold && following.is_empty();
+    if !is_callout && !matches!(block.role, Role::Paragraph | Role::Heading | Role::Item { .. }) {
+        return Asking::Nothing;
     }
-    let next = following.first();
-    let has_options = next.is_some_and(|next| next.role == Role::Item { is_ordered: true });
-    if block.role == Role::Heading && next.is_some() && !has_options {
-        return None;
-    }
-    let sentences = sentences(&block.words);
-    let mut start = None;
-    // The sentences are read from the end, and the first of the questions that are left open counts.
-    let mut open_until = block.words.len();
-    for sentence in sentences.iter().rev().filter(|sentence| sentence.is_question) {
-        let question = &block.words[sentence.range.clone()];
-        let remark = &block.words[sentence.range.end..open_until];
-        let is_open = match next {
-            _ if !remark.is_empty() => is_left_open(question, remark, remarks),
-            _ if start.is_some() => true,
-            // In a list of questions and answers, each question is a title.
-            Some(next) if block.is_title() && !is_listed(next) && !is_lead_in(next) => {
-                remarks <= LONGEST_REMARK / 2 && is_left_open(question, &next.words, 0)
-            }
-            Some(next) if next.role == Role::Paragraph && remarks > 0 => !is_answered(question, &next.words),
-            Some(next) => !is_answered(question, &next.words) || has_options,
-            None => true,
+    let mut asking = Asking::Nothing;
+    let mut end = block.words.len();
+    for sentence in sentences(&block.words).iter().rev().filter(|sentence| sentence.is_question) {
+        let question = block.words[sentence.range.clone()].trim();
+        let remark = &block.words[sentence.range.end..end];
+        let is_open = match asking {
+            Asking::Open(_) => remark.is_empty() || is_left_open(question, remark),
+            _ => is_open_before(question, remark, block, following),
         };
         if !is_open {
-            break;
+            return if let Asking::Open(_) = asking { asking } else { Asking::Answered };
         }
-        start = Some(sentence.range.start);
-        open_until = sentence.range.start;
+        // An item keeps its number and its label.
+        asking = Asking::Open(if block.is_item() { 0 } else { sentence.range.start });
+        end = sentence.range.start;
     }
-    // An item keeps its number and its label.
-    start.map(|start| if block.is_item() { 0 } else { start })
+    asking
 }
 
-fn is_left_open(question: &str, remark: &str, later_remarks: usize) -> bool {
-    weight(question.trim()) >= SHORTEST_BEFORE_A_REMARK
-        && weight(remark) + later_remarks <= LONGEST_REMARK
-        && !is_answered(question, remark)
+/// Whether a block's last question is left open by the `remark` in that block, and by what follows it.
+fn is_open_before(question: &str, remark: &str, block: &Block, following: &[Block]) -> bool {
+    let Some(next) = following.first() else { return remark.is_empty() || is_left_open(question, remark) };
+    let is_numbered = next.role == Role::Item { is_ordered: true };
+    if block.is_item() {
+        remark.is_empty() || is_left_open(question, remark)
+    } else if !is_listed(next) && !is_lead_in(next) {
+        let all = format!("{remark} {}", remarks_in(following).join(" "));
+        block.role != Role::Heading && is_left_open(question, &all)
+    } else if !remark.is_empty() {
+        // A paragraph that goes on after its question, and then into other matter, has answered it.
+        (is_numbered || is_lead_in(block)) && is_left_open(question, remark)
+    } else if block.is_title() {
+        // "What changed?" is a heading over a list, and "Which do you prefer?" is not.
+        !cues::asks_why(question) && (is_numbered || cues::asks_for_decision(question))
+    } else {
+        !cues::asks_why(question)
+    }
 }
 
-fn is_answered(question: &str, next: &str) -> bool {
-    let question = question.to_lowercase();
-    let next = next.to_lowercase();
-    let first_word = next.split(|c: char| c.is_whitespace() || ".,:;!、。，،।".contains(c)).next();
-    let is_alone =
-        |word: &&str| next[word.len()..].starts_with(|c: char| !c.is_whitespace()) || word.len() > 2;
-    WHY.iter().any(|why| question.contains(why))
-        || first_word.filter(is_alone).is_some_and(|word| ANSWERS.contains(&word))
+fn is_left_open(question: &str, remark: &str) -> bool {
+    let has_cue = cues::asks_for_decision(question) || cues::leaves_open(remark);
+    weight(question) >= SHORTEST_BEFORE_A_REMARK
+        && weight(remark) <= if has_cue { LONGEST_REMARK } else { SHORT_REMARK }
+        && !cues::is_answered(question, remark)
 }

@@ -55,7 +55,10 @@ fn is_question(sentence: &str) -> bool {
     let ending = &sentence[words.len()..];
     let is_greek = words.ends_with(|c| matches!(c, 'Ά'..='ώ'));
     if ending.contains(QUESTION_MARKS) || (is_greek && ending.starts_with(';')) {
-        return !words.is_empty();
+        // An aside in brackets, within a sentence, asks nothing.
+        let is_aside = ending.contains("?)")
+            && words.rfind('(').is_some_and(|at| words[..at].contains(char::is_alphanumeric));
+        return !words.is_empty() && !is_aside;
     }
     let has_ending = |endings: &[&str]| endings.iter().any(|ending| words.ends_with(ending));
     (ending.is_empty() || ending.starts_with(FULL_STOPS))

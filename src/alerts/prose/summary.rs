@@ -1,6 +1,7 @@
 //! Picks the few passages from which a person can decide whether to get up.
 
 use hookhail_channels::Passage;
+use hookhail_channels::passage::{Mark, Span};
 use hookhail_channels::text::{CUT_MARK, Limit};
 
 use super::markdown::{Block, Role};
@@ -8,52 +9,14 @@ use super::question::{Question, is_lead_in, is_listed};
 use super::sentences::sentences;
 
 /// What models say before they say anything. Any other rule here works in every language.
-const OPENERS: [&str; 44] = [
-    "absolutely",
-    "ah",
-    "all done",
-    "all good",
-    "all right",
-    "all set",
-    "alright",
-    "amazing",
-    "awesome",
-    "beautiful",
-    "brilliant",
-    "certainly",
-    "complete",
-    "done",
-    "excellent",
-    "excellent work",
-    "fantastic",
-    "finished",
-    "good",
-    "good catch",
-    "good news",
-    "good question",
-    "got it",
-    "great",
-    "great news",
-    "great question",
-    "i see",
-    "nice",
-    "of course",
-    "ok",
-    "okay",
-    "outstanding",
-    "perfect",
-    "success",
-    "superb",
-    "sure",
-    "sure thing",
-    "understood",
-    "wonderful",
-    "you are right",
-    "you're absolutely right",
-    "you're right",
-    "완벽합니다",
-    "完璧です",
-];
+const OPENERS: &str = "absolutely|ah|all done|all good|all right|all set|alright|amazing|awesome|beautiful|brilliant|\
+                       certainly|complete|done|excellent|excellent work|fantastic|finished|good|good catch|good news|\
+                       good question|got it|great|great news|great question|i see|nice|of course|ok|okay|outstanding|\
+                       perfect|success|superb|sure|sure thing|understood|wonderful|you are right|you're right|\
+                       you're absolutely right|perfekt|fertig|parfait|perfecto|listo|perfeito|pronto|готово|отлично|\
+                       완벽합니다|완료했습니다|完璧です|完了しました|完美|好的";
+/// With one of these after it, an opener is the first half of a statement.
+const CONJUNCTIONS: [&str; 6] = [" and ", " but ", " so ", " though ", " except ", " with "];
 const MOST_LISTED: usize = 9;
 /// Less of a passage than this says nothing.
 const SHORTEST_PASSAGE: usize = 40;
@@ -61,7 +24,13 @@ const SHORTEST_PASSAGE: usize = 40;
 /// The question, what follows it, its options if those came first, and then what led up to it.
 pub fn of_question(blocks: &[Block], question: &Question) -> Vec<Passage> {
     let (before, asked) = blocks.split_at(question.block);
-    let mut passages: Vec<_> = asked.iter().filter_map(Block::passage).collect();
+    // The details under an option would take the room of the next option.
+    let is_detail = |block: &Block| block.spans.first().is_some_and(|span| span.1.starts_with(' '));
+    let after = asked[1..].iter().filter(|block| !is_detail(block) || is_detail(&asked[0]));
+    let mut passages: Vec<_> = asked[..1].iter().chain(after).filter_map(Block::passage).collect();
+    if let [Block { role: Role::Quote, spans, .. }, ..] = asked {
+        passages[0] = Passage::Paragraph(spans.clone());
+    }
     let lead_up = passages[0].slice(0..question.start);
     passages[0] = passages[0].slice(question.start..usize::MAX);
 
@@ -69,7 +38,9 @@ pub fn of_question(blocks: &[Block], question: &Question) -> Vec<Passage> {
     let options = before.iter().rev().take_while(|block| block.is_item()).count();
     let options = &before[before.len() - options..];
     if !has_options && options.first().is_some_and(|first| first.role == Role::Item { is_ordered: true }) {
-        passages.extend(options.iter().take(MOST_LISTED).filter_map(Block::passage));
+        passages.extend(
+            options.iter().filter(|block| !is_detail(block)).take(MOST_LISTED).filter_map(Block::passage),
+        );
     }
     match without_openers(&lead_up) {
         Some(lead_up) => passages.push(lead_up),
@@ -127,10 +98,13 @@ fn without_openers(passage: &Passage) -> Option<Passage> {
     loop {
         // A tick or a party popper is an opener too.
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "✅✔☑🎉✨🚀👍\u{FE0F}".contains(c));
-        match rest.split_once(['!', '.', ',', ':', '—', '！', '。']) {
+        match rest.split_once(['!', '.', ',', '—', '！', '。']) {
             Some((opener, after))
                 if !after.starts_with(|c: char| c.is_ascii_alphanumeric())
-                    && OPENERS.iter().any(|known| known.eq_ignore_ascii_case(opener.trim())) =>
+                    && !CONJUNCTIONS.iter().any(|word| after.starts_with(word))
+                    && OPENERS
+                        .split('|')
+                        .any(|known| known == opener.trim_matches([' ', '¡', '\u{A0}']).to_lowercase()) =>
             {
                 rest = after.trim_start_matches(['!', '.']);
             }
@@ -138,7 +112,19 @@ fn without_openers(passage: &Passage) -> Option<Passage> {
         }
     }
     let start = text.len() - rest.len();
-    rest.contains(char::is_alphanumeric).then(|| passage.slice(start..start + rest.trim_end().len()))
+    let mut rest =
+        rest.contains(char::is_alphanumeric).then(|| passage.slice(start..start + rest.trim_end().len()))?;
+    // "Great, the tests pass" becomes a sentence of its own. A name such as `cart.rs` keeps its letters.
+    if let (1.., Passage::Paragraph(spans)) = (start, &mut rest)
+        && let Some(Span(Mark::Plain, words)) = spans.first_mut()
+        && words
+            .split(' ')
+            .next()
+            .is_some_and(|word| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase()))
+    {
+        words[..1].make_ascii_uppercase();
+    }
+    Some(rest)
 }
 
 /// Without a last sentence such as "Here is what changed:", whose list is not shown.

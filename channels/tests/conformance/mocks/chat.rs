@@ -91,7 +91,7 @@ pub const TELEGRAM: Mock = Mock {
         let text = text_of(&message["text"]);
         let outside_code = text.split("</pre>").map(|part| part.split("<pre>").next().unwrap());
         Shown {
-            text: html(text, &["b", "i", "pre"]),
+            text: html(text, &["b", "i", "code", "pre"]),
             pings: outside_code.map(bare_mentions).sum(),
             is_silent: message["disable_notification"] == true,
         }

@@ -73,9 +73,20 @@ fn shown(request: &Request) -> Shown {
             shown.text += &text;
             continue;
         }
-        let code = text.strip_prefix("```").and_then(|text| text.strip_suffix("```"));
-        assert!(object["verbatim"] == true && code.is_some_and(|code| !code.contains('`')), "{object}");
-        shown.text += code.unwrap();
+        assert_eq!(object["verbatim"], true);
+        match text.strip_prefix("```").and_then(|text| text.strip_suffix("```")) {
+            Some(code) => {
+                assert!(!code.contains('`'), "{object}");
+                shown.text += code;
+            }
+            // Outside code, any of these marks takes effect and so goes missing.
+            None => {
+                for (index, piece) in text.split('`').enumerate() {
+                    shown.text +=
+                        &if index % 2 == 0 { piece.replace(['*', '_', '~'], "") } else { piece.into() };
+                }
+            }
+        }
     }
     let (preview, tags) = split_tags(text_of(&message["text"]));
     assert_eq!(tags.len(), shown.pings);

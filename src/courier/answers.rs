@@ -121,12 +121,15 @@ impl Answers<'_> {
         let press = Press { token, from: &answer.from, standing };
         let mut record = None;
         let verdict = self.in_session(&token.session, now, |session, facts| {
-            let (channel, alert_id, label) = match session.find_button(&press, self.stream) {
-                Ok(found) => found,
-                Err(refusal) => return Verdict::Refused(refusal),
+            let Some((offering, recipient)) = session.find_button(&press, self.stream) else {
+                return Verdict::Refused(Refused::UnknownButton);
             };
-            let sender = self.sender(answer, &channel, &alert_id, &session.origin.place());
-            record = Some((channel, alert_id, label));
+            let label = offering.buttons[token.choice].label.clone();
+            record = Some((recipient.channel.clone(), offering.alert_id.clone(), label));
+            if recipient.person != answer.from {
+                return Verdict::Refused(Refused::WrongPerson);
+            }
+            let sender = self.sender(answer, &recipient.channel, &offering.alert_id, &session.origin.place());
             session.take_once(&self.name_of(answer), |session| session.press(&press, sender, facts))
         })?;
         Some(Handled { verdict, record, session: token.session.clone() })

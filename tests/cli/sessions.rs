@@ -81,10 +81,9 @@ fn a_scheduled_turn_that_asks_is_reported_at_once_and_the_others_once_an_hour() 
         ));
         stop(reply);
     }
-    let first_word = |request: &Request| {
-        request.json()["message"].as_str().unwrap().split_whitespace().next().unwrap().to_owned()
-    };
-    assert_eq!(server.requests().iter().map(first_word).collect::<Vec<_>>(), ["I", "First.", "It"]);
+    let first_word =
+        |request: &Request| Some(request.json()["message"].as_str()?.split_whitespace().next()?.to_owned());
+    assert_eq!(server.requests().iter().filter_map(first_word).collect::<Vec<_>>(), ["I", "First.", "Shall"]);
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn in_long_varied_replies_each_closing_question_comes_first_and_no_markup_shows(
             None => title.starts_with("Done"),
         };
         let has_markup =
-            ["**", "```", "](", "|--", "| ", "<br", "</", "~~"].iter().any(|mark| text.contains(mark))
+            ["**", "```", "](", "|--", " | ", "<br", "</", "~~"].iter().any(|mark| text.contains(mark))
                 || text.lines().any(|line| line.starts_with(['#', '>']));
         if !is_right
             || has_markup

@@ -75,9 +75,9 @@ fn marked_passages_arrive_whole_as_text_and_ping_nobody() {
     let mark = prop::sample::select(&[Mark::Plain, Mark::Bold, Mark::Code][..]);
     // A reply's passages have no line breaks, as each of its lines is one.
     let span = (mark, awkward_text(3)).prop_map(|(mark, text)| Span(mark, text.replace(['\r', '\n'], " ")));
-    let spans = prop::collection::vec(span, 1..5).prop_map(|spans| {
-        spans.into_iter().flat_map(|span| [span, Span::plain(" and ")]).collect::<Vec<_>>()
-    });
+    let spans = prop::collection::vec(span, 1..5)
+        .prop_map(|spans| spans.into_iter().flat_map(|span| [span, Span::plain(" and ")]).collect::<Vec<_>>())
+        .boxed();
     let passage = prop_oneof![
         spans.clone().prop_map(Passage::Paragraph),
         spans.prop_map(Passage::Item),

@@ -7,7 +7,8 @@ use super::Session;
 use super::instructions::{Order, Sender};
 use crate::model::inbox::mark_of;
 use crate::model::{
-    Action, AlertId, ClosedBy, Decision, Offering, Post, Process, Refused, Timestamp, Token, Wait, keep_last,
+    Action, ClosedBy, Decision, Offering, Post, Process, Recipient, Refused, Timestamp, Token, Wait,
+    keep_last,
 };
 
 const REMEMBERED_ANSWERS: usize = 32;
@@ -102,25 +103,17 @@ impl Session {
         verdict
     }
 
-    /// The channel and the alert that a button was sent with, and its label.
-    pub fn find_button(&self, press: &Press, stream: &str) -> Result<(String, AlertId, String), Refused> {
-        let mut offerings = self.waits.iter().filter_map(|wait| wait.offering.as_ref());
-        let offering = offerings.find(|one| one.nonce == press.token.nonce).ok_or(Refused::UnknownButton)?;
-        let mut refusal = Refused::UnknownButton;
-        for recipient in &offering.recipients {
-            if recipient.stream != stream || !recipient.choices.contains(&press.token.choice) {
-                continue;
-            }
-            if recipient.person == *press.from {
-                let label = offering.buttons[press.token.choice].label.clone();
-                return Ok((recipient.channel.clone(), offering.alert_id.clone(), label));
-            }
-            refusal = Refused::WrongPerson;
-        }
-        Err(refusal)
+    /// The button's offering, and the channel that it was sent to on this stream: the presser's own, if any.
+    pub fn find_button(&self, press: &Press, stream: &str) -> Option<(&Offering, &Recipient)> {
+        let mut offerings = self.waits.iter().filter_map(|wait| wait.offering.as_deref());
+        let offering = offerings.find(|one| one.nonce == press.token.nonce)?;
+        let was_sent = |one: &&Recipient| one.stream == stream && one.choices.contains(&press.token.choice);
+        let recipient =
+            offering.recipients.iter().filter(was_sent).max_by_key(|one| one.person == *press.from)?;
+        Some((offering, recipient))
     }
 
-    /// For a press that `find_button` has found.
+    /// For a press that `find_button` has found, by its recipient's own person.
     pub fn press(&mut self, press: &Press, sender: Sender, facts: Facts) -> Verdict {
         let has_nonce =
             |wait: &Wait| wait.offering.as_ref().is_some_and(|one| one.nonce == press.token.nonce);

@@ -89,7 +89,8 @@ pub const TELEGRAM: Mock = Mock {
     shown: |request| {
         let message = request.json();
         let text = text_of(&message["text"]);
-        let outside_code = text.split("</pre>").map(|part| part.split("<pre>").next().unwrap());
+        let blocks = text.replace("code>", "pre>");
+        let outside_code = blocks.split("</pre>").map(|part| part.split("<pre>").next().unwrap());
         Shown {
             text: html(text, &["b", "i", "code", "pre"]),
             pings: outside_code.map(bare_mentions).sum(),

@@ -41,7 +41,6 @@ pub fn markdown(markup: &str) -> (String, String) {
                 prose += if is_code { "" } else { &piece };
             }
             Event::Code(piece) => text += &piece,
-            Event::Code(code) => text += &code,
             Event::Start(Tag::CodeBlock(_)) => is_code = true,
             Event::Start(Tag::Paragraph | Tag::Strong | Tag::Emphasis) => {}
             Event::Start(Tag::Link { link_type: LinkType::Autolink, .. }) => {}

@@ -4,13 +4,17 @@ from contextlib import closing
 
 import pytest
 
+from rig.chats import Chat
 from rig.claude import Claude
 from rig.desktop import Desktop
+from rig.discord import DiscordBot
 from rig.home import Home
 from rig.inbox import Inbox
 from rig.isolation import restart_isolated
+from rig.matrix import Matrix, Synapse
 from rig.model import Model
 from rig.ntfy import Ntfy
+from rig.slack import SlackBot
 from rig.telegram import Telegram
 from rig.webhooks import Discord, Slack
 
@@ -32,6 +36,9 @@ def pytest_runtest_makereport(item, call):
                     report.sections.append((session.name, "\n".join(map(str.rstrip, lines))))
             elif isinstance(fixture, Inbox):
                 report.sections.append((name, "\n".join(map(repr, fixture.alerts))))
+                if isinstance(fixture, Chat):
+                    lines = [*map(repr, fixture.receipts), *fixture.breaches]
+                    report.sections.append((f"{name}'s receipts and breaches", "\n".join(lines)))
             elif isinstance(fixture, Home):
                 report.sections.append(("hookhail log", fixture.run("hookhail", "log", check=False).stdout))
     return report
@@ -87,3 +94,35 @@ def discord():
 def telegram():
     with closing(Telegram()) as server:
         yield server
+
+
+@pytest.fixture
+def slack_bot():
+    with closing(SlackBot()) as server:
+        yield server
+
+
+@pytest.fixture
+def discord_bot():
+    with closing(DiscordBot()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def synapse():
+    with closing(Synapse()) as server:
+        yield server
+
+
+@pytest.fixture
+def matrix(synapse):
+    with closing(Matrix(synapse)) as room:
+        yield room
+
+
+@pytest.fixture(params=["telegram", "matrix", "slack_bot", "discord_bot"])
+def chat(request):
+    """Runs the test on each chat, and fails it if hookhail broke one of that service's rules."""
+    service = request.getfixturevalue(request.param)
+    yield service
+    assert service.breaches == []

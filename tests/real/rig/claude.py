@@ -39,6 +39,10 @@ class Session:
     def screen(self) -> str:
         return self.tmux("capture-pane", "-p", "-J", "-S", "-200", check=False)
 
+    def draft(self) -> str:
+        """The first line of what has been typed and not yet submitted."""
+        return self.screen().rpartition(PROMPT_MARK)[2].splitlines()[0].strip()
+
     def raw_output(self) -> str:
         """Everything written to the terminal, escape sequences included."""
         return self._raw.read_text(errors="replace")
@@ -83,6 +87,16 @@ class Session:
         self.tmux("send-keys", *keys)
         return pressed_at
 
+    def type_aimlessly(self) -> None:
+        """Presses a key that does nothing until the terminal shows the input, which Linux notes every 8 s."""
+        terminal, began_at = Path(self.tmux("display", "-p", "#{pane_tty}").strip()), time.time()
+
+        def is_noted() -> bool:
+            self.press("End")
+            return terminal.stat().st_atime > began_at
+
+        wait_for("the terminal to note the input", is_noted)
+
     def choose(self, label: str) -> float:
         """Presses the number of the dialog's first option that starts with `label`."""
         return self.press(re.findall(rf"(\d)\. {re.escape(label)}", self.screen())[0])
@@ -126,6 +140,13 @@ class Claude:
         session = self.in_terminal("--permission-mode", mode, *arguments, env=env)
         session.wait_for_status("idle")
         session.wait_for_screen(PROMPT_MARK)
+        return session
+
+    def start_listening(self, mode: str = "default") -> Session:
+        """A new interactive session, once hookhail's mod can take a reply for it."""
+        before = set(self.home.listeners())
+        session = self.start(mode=mode)
+        wait_for("the mod's listener", lambda: set(self.home.listeners()) - before)
         return session
 
     def in_background(self, prompt: str, name: str) -> None:

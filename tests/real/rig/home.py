@@ -145,6 +145,28 @@ class Home:
     def couriers(self) -> list[int]:
         return [pid for pid, command in self.processes().items() if "courier" in command[1:2]]
 
+    def listeners(self) -> list[int]:
+        """The `hookhail listen` that the mod runs in each session."""
+        return [pid for pid, command in self.processes().items() if "listen" in command[1:2]]
+
+    def history(self) -> list[Json]:
+        """Each event of `hookhail log`, the oldest first."""
+        return list(json.loads(self.hookhail("log", "--json", "--last", "1000")))
+
+    def holds(self, count: int) -> list[bool]:
+        """Waits for `count` alerts on the channel `phone`, and tells for each whether it was held."""
+
+        def decided() -> list[bool] | None:
+            found = []
+            for event in self.history():
+                steps = [s for c in event["channels"] if c["channel"] == "phone" for s in c["steps"]]
+                outcomes = {step["outcome"] for step in steps}
+                if outcomes & {"held", "delivered"}:
+                    found.append("held" in outcomes)
+            return found if len(found) >= count else None
+
+        return wait_for(f"{count} alerts to be held or sent", decided)
+
     def wait_until_quiet(self) -> None:
         """Returns once no courier runs, so nothing is held or on its way. A desktop alert keeps one."""
         wait_for("the courier to leave", lambda: not self.couriers())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .server import Json, MockServer, Request, Response
+from .waiting import wait_for
 
 DEFAULT_REPLY = "All done, and the tests pass."
 ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
@@ -61,10 +62,14 @@ def delete_schedule(request: Json) -> Step:
     return Call("CronDelete", {"id": job})
 
 
-def question(text: str, *labels: str) -> Call:
+def question(text: str, *labels: str, multiple: bool = False) -> Call:
     options = [{"label": label, "description": f"Use {label}"} for label in labels]
-    asked = {"question": text, "header": "Choice", "multiSelect": False, "options": options}
+    asked = {"question": text, "header": "Choice", "multiSelect": multiple, "options": options}
     return Call("AskUserQuestion", {"questions": [asked]})
+
+
+def in_one_dialog(*questions: Call) -> Call:
+    return Call("AskUserQuestion", {"questions": [call.input["questions"][0] for call in questions]})
 
 
 def write_plan(text: str) -> Step:
@@ -86,6 +91,9 @@ class Gate:
 
     def open(self) -> None:
         self._opened.set()
+
+    def wait_until_reached(self) -> None:
+        wait_for("the model to reach the gate", lambda: self.reached)
 
     def __call__(self, _: Json) -> Step:
         self.reached = True
@@ -141,6 +149,10 @@ class Model(MockServer):
         self.requests: list[Json] = []
         # The Unix time at which the model first heard of each tool call's result.
         self.heard_at: list[float] = []
+        # The Unix time at which the newest turn began.
+        self.last_prompt_at = 0.0
+        # Each turn's session id, the length of its conversation, and its prompt.
+        self._turns: list[tuple[str, int, str]] = []
         self._scripts: dict[str, tuple[Step, ...]] = {}
         super().__init__()
 
@@ -157,6 +169,22 @@ class Model(MockServer):
             b["tool_use_id"]: text_of(b.get("content", "")) for b in blocks if b["type"] == "tool_result"
         }
         return list(results.values())
+
+    def prompts(self, session_id: str | None = None) -> list[str]:
+        """The text that started each turn, in one conversation or in all."""
+        return [text for session, _, text in self._turns if session_id in (None, session)]
+
+    def _note_prompt(self, request: Json) -> None:
+        conversation = [message for message in request["messages"] if message["role"] != "system"]
+        blocks = blocks_of(conversation[-1]["content"])
+        if not request.get("tools") or any(block["type"] != "text" for block in blocks):
+            return
+        session_id = json.loads(request["metadata"]["user_id"])["session_id"]
+        turn = session_id, len(conversation), blocks[-1]["text"]
+        # A retry repeats the same conversation, and is no new turn.
+        if turn not in self._turns:
+            self._turns.append(turn)
+            self.last_prompt_at = time.time()
 
     def _next_step(self, request: Json) -> Step:
         # Claude Code's own side requests, such as for a title, offer no tools.
@@ -175,6 +203,7 @@ class Model(MockServer):
     def answer(self, request: Request) -> Response:
         if request.path != "/v1/messages":
             return Response(200, {"input_tokens": 10})
+        self._note_prompt(request.body)
         self.requests.append(request.body)
         self.heard_at += [time.time()] * (len(self.tool_results()) - len(self.heard_at))
         step = self._next_step(request.body)

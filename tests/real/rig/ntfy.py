@@ -41,6 +41,9 @@ class Ntfy(Inbox):
         """Posts `token` as the last button seen would."""
         urlopen(self._button_url, token.encode()).close()
 
+    def press_button(self, alert: Alert, label: str) -> None:
+        self.press(alert.buttons[label])
+
     def refusals(self) -> list[str]:
         """What the phone was told about answers that changed nothing."""
         return [alert.body for alert in self.alerts if "changed nothing" in alert.title]

@@ -110,7 +110,9 @@ class DiscordBot(Chat, ChatApi):
         ChatApi.__init__(self)
 
     def channel(self, **settings: str | bool) -> str:
-        settings = {"channel": self._here(), **with_owner(settings, USERS[Person.OWNER])}
+        owner = USERS[Person.OWNER]
+        where = {"user_id": owner} if self.is_private else {"channel": CHANNEL}
+        settings = {**where, **with_owner(settings, owner)}
         return channel_table("phone", "discord-bot", server=self.address, token=TOKEN, **settings)
 
     def reply(self, alert: Post | None, text: str, who: Person = Person.OWNER) -> Written:

@@ -116,7 +116,7 @@ class SlackBot(Chat, ChatApi):
         with self.changed:
             fields = {"user": USERS[who], "text": as_stored(text)}
             message = self._add(self._here(), fields, alert.id if alert else None)
-            return Written(message["ts"], message["thread_ts" if alert else "ts"], len(self.receipts))
+            return Written(message["ts"], message.get("thread_ts", ""), len(self.receipts))
 
     def edit(self, message: Written, text: str) -> None:
         with self.changed:

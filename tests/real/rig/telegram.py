@@ -21,7 +21,7 @@ GROUP = -1001234567890
 TAGS = "b|strong|i|em|u|ins|s|strike|del|a|code|pre|blockquote|tg-spoiler|span"
 # Telegram takes one message a second in a chat, with bursts of a size that it does not state.
 MESSAGES = Limit(20, 20, is_published=False)
-# A bot cannot space out what its user sets off, so meeting this limit is no breach.
+# This one is published, but each reply that a person writes needs a receipt, so meeting it is no breach.
 GROUP_MESSAGES = Limit(20, 60, is_published=False)
 
 
@@ -78,6 +78,7 @@ class Telegram(Chat, ChatApi):
         self._last_update = 0
         # The kinds of update that the bot last asked for. None of them means all.
         self._allowed: list[str] = []
+        self._open_presses: set[str] = set()
         self._refusals: list[str] = []
         self._reader: Request | None = None
         Chat.__init__(self)
@@ -94,6 +95,7 @@ class Telegram(Chat, ChatApi):
             offering = [post for post in self._posts.values() if token in post.buttons.values()]
             message = self._messages[int((offering or list(self._posts.values()))[-1].id)]
             press = {"id": str(self._last_update + 1), "from": person(user), "data": token}
+            self._open_presses.add(str(press["id"]))
             self._push("callback_query", {**press, "message": message})
 
     def refusals(self) -> list[str]:
@@ -189,6 +191,9 @@ class Telegram(Chat, ChatApi):
     def _answer_press(self, arguments: Json) -> bool:
         if length(arguments.get("text", "")) > 200:
             raise error(400, "Bad Request: MESSAGE_TOO_LONG")
+        if arguments["callback_query_id"] not in self._open_presses:
+            raise error(400, "Bad Request: query is too old or query ID is invalid", is_breach=False)
+        self._open_presses.remove(arguments["callback_query_id"])
         if arguments.get("show_alert"):
             self._refusals.append(arguments["text"])
         return True

@@ -17,6 +17,12 @@ def receipt_for(chat, alert, text):
     return chat.wait_for_receipt(chat.reply(alert, text))
 
 
+def logged_replies(home, outcome):
+    """The reason of each step in `hookhail log` that took (`answered`) or refused (`ignored`) a written reply."""
+    steps = [step for event in home.history() for channel in event["channels"] for step in channel["steps"]]
+    return [s["reason"] for s in steps if s["outcome"] == outcome and s["reason"].startswith("a reply")]
+
+
 def made(home):
     return sorted(path.name for path in home.project.glob("*.txt"))
 
@@ -41,6 +47,7 @@ def test_a_reply_is_the_next_prompt_and_is_used_once(home, model, claude, chat):
     done = chat.wait_for("Done", "The rounding stays.")
     assert model.prompts() == ["Fix the cart", AWKWARD]
     assert home.holds(2) == [False, False]
+    assert chat.wait_for_outcome(asked).startswith("Replied")
 
     # At the desk this would run a command.
     assert receipt_for(chat, done, model.on("!rm keep.txt", ApiError(400))).startswith("Started")
@@ -113,12 +120,14 @@ def test_each_reply_reaches_its_own_session_or_is_refused(home, model, claude, c
     }
     assert len(model.prompts()) == 7
     assert len(home.listeners()) == 2
+    assert len(logged_replies(home, "answered")) == 4
+    assert len(logged_replies(home, "ignored")) == 3
 
 
 def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, chat):
     home.install(NO_GRACE, chat.channel(answer=True, reply=True))
     home.write("shop/keep.txt", "")
-    commands = [bash(f"touch {name}.txt") for name in ("allowed", "reasoned", "numbered", "shell", "desk")]
+    commands = [bash(f"touch {name}.txt") for name in ("allowed", "numbered", "reasoned", "shell", "desk")]
     both = in_one_dialog(
         question("Which vault?", "Vault", "Keychain"),
         question("Which systems?", "Linux", "macOS", "Windows", multiple=True),
@@ -139,10 +148,15 @@ def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, c
     chat.press_button(request, "Allow")
     assert chat.wait_for_outcome(request).startswith("Allowed")
 
-    for name, text in [("reasoned", "Use the staging folder"), ("numbered", "1"), ("shell", "!rm keep.txt")]:
+    # At the desk, 1 is the key for Yes.
+    request = chat.wait_for("touch numbered.txt")
+    assert receipt_for(chat, request, "1").startswith("Refused: ")
+    chat.press_button(request, "Deny")
+    assert chat.wait_for_outcome(request).startswith("Denied")
+
+    for name, reason in [("reasoned", "Use the staging folder"), ("shell", "!rm keep.txt")]:
         request = chat.wait_for(f"touch {name}.txt")
-        if receipt_for(chat, request, text).startswith("Refused: "):
-            chat.press_button(request, "Deny")
+        assert receipt_for(chat, request, reason).startswith("Denied")
         assert chat.wait_for_outcome(request).startswith("Denied")
 
     request = chat.wait_for("touch desk.txt")
@@ -152,7 +166,7 @@ def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, c
 
     database = chat.wait_for("Which database?")
     chat.reply(database, "DuckDB, in memory")
-    assert chat.wait_for_outcome(database).startswith("Replied")
+    assert chat.wait_for_outcome(database).startswith("Answered: ")
 
     vault = chat.wait_for("Which vault?")
     chat.press_button(vault, "Keychain")
@@ -165,7 +179,7 @@ def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, c
     assert chat.wait_for_outcome(vault).startswith("Chose Keychain")
 
     results = model.tool_results()
-    assert "Use the staging folder" in results[1]
+    assert "Use the staging folder" in results[2] and "!rm keep.txt" in results[3]
     assert "DuckDB, in memory" in results[5]
     assert "Keychain" in results[6] and "Linux, Windows" in results[6] and "macOS" not in results[6]
     assert model.prompts() == ["Set it up"]
@@ -245,8 +259,7 @@ def test_ntfys_buttons_send_fixed_replies(home, model, claude, ntfy):
 
     session.press("C-u")
     session.exit()
-    ntfy.press_button(last, "Yes")
-    wait_for("the late press to be refused", lambda: len(ntfy.refusals()) == 2)
+    ntfy.wait_for_withdrawal(last)
     assert model.prompts() == ["Fix the cart", "Yes", "No", "Continue"]
 
 

@@ -147,7 +147,7 @@ class Home:
 
     def listeners(self) -> list[int]:
         """The `hookhail listen` that the mod runs in each session."""
-        return [pid for pid, command in self.processes().items() if "listen" in command[1:2]]
+        return [pid for pid, command in self.processes().items() if command[1:] == ["listen"]]
 
     def history(self) -> list[Json]:
         """Each event of `hookhail log`, the oldest first."""

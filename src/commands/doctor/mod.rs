@@ -4,6 +4,7 @@ mod backlog;
 mod files;
 mod findings;
 mod hooks;
+mod replies;
 mod services;
 
 use std::env::consts::{ARCH, OS};
@@ -19,6 +20,12 @@ use crate::agents::claude::settings::{Registered, Version};
 use crate::{clock, ui};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Run it in your project, from the terminal in which you start Claude Code. It sends no alert, and its
+report holds no secret. The exit status is 1 if it finds a problem.
+
+Example:
+  cd my-project && hookhail doctor")]
 pub struct Args {
     /// Print a JSON object
     #[arg(long)]
@@ -34,6 +41,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         findings.area = "Hooks";
         let (registered, version) = (Registered::find(&config.places, env), Version::installed(env).await);
         Hooks { registered, version, config: &config, env }.check(&mut findings);
+        replies::check(&channels, version, &store, env, clock::now(), &mut findings);
         findings.area = "Config";
         files::check(&channels, env, &mut findings).await;
         findings.area = "Channels";

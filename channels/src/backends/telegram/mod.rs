@@ -1,6 +1,7 @@
 //! A Telegram bot, with buttons and replies that count from only one person.
 
 mod answers;
+mod introduce;
 mod update;
 
 use std::time::Duration;
@@ -16,10 +17,12 @@ use crate::render::{Marks, Markup, disarm_mentions, mention_for, present, wrap};
 use crate::setting::{Handle, Id, Server};
 use crate::text::{Limit, cut, escape_markup, join};
 use crate::{
-    Alert, Channel, Checked, Failure, Http, Invalid, Listen, Offer, Receipt, Secret, Severity, Spec, Withdraw,
+    Alert, Channel, Checked, Failure, Http, Introduce, Invalid, Listen, Offer, Receipt, Secret, Severity,
+    Spec, Withdraw,
 };
 
 pub(super) static SPEC: Spec = Spec {
+    body_room: 2480,
     can_be_silent: true,
     is_personal: |settings| Id::deserialize(&settings["chat_id"]).is_ok_and(|chat| positive(&chat).is_some()),
     ..Spec::of::<Telegram>(
@@ -235,6 +238,10 @@ impl Channel for Telegram {
     }
 
     fn as_withdraw(&self) -> Option<&dyn Withdraw> {
+        Some(self)
+    }
+
+    fn as_introduce(&self) -> Option<&dyn Introduce> {
         Some(self)
     }
 

@@ -17,10 +17,15 @@ def receipt_for(chat, alert, text):
     return chat.wait_for_receipt(chat.reply(alert, text))
 
 
-def logged_replies(home, outcome):
-    """The reason of each step in `hookhail log` that took (`answered`) or refused (`ignored`) a written reply."""
+def logged(home, outcome, start=""):
+    """The reason of each step in the history that took an answer (`answered`) or refused one (`ignored`)."""
     steps = [step for event in home.history() for channel in event["channels"] for step in channel["steps"]]
-    return [s["reason"] for s in steps if s["outcome"] == outcome and s["reason"].startswith("a reply")]
+    return [s["reason"] for s in steps if s["outcome"] == outcome and s["reason"].startswith(start)]
+
+
+def kill_courier(home):
+    for courier in wait_for("a courier", home.couriers):
+        os.kill(courier, signal.SIGKILL)
 
 
 def made(home):
@@ -53,12 +58,14 @@ def test_a_reply_is_the_next_prompt_and_is_used_once(home, model, claude, chat):
     assert receipt_for(chat, done, model.on("!rm keep.txt", ApiError(400))).startswith("Started")
     failed = chat.wait_for("Failed")
 
-    # The next courier finds this reply on the service again, while its alert can still be answered.
+    # No hook runs in an idle session, so nothing but the listener can start the next courier.
+    home.holds(3)
+    kill_courier(home)
     thinking = Gate(bash("touch again.txt"))
     chat.reply(failed, model.on("Try again", thinking, "It worked this time."))
     thinking.wait_until_reached()
-    (courier,) = home.couriers()
-    os.kill(courier, signal.SIGKILL)
+    # The next courier can find this reply on the service again, while its alert can still be answered.
+    kill_courier(home)
     thinking.open()
     chat.press_button(chat.wait_for("touch again.txt"), "Allow")
     done = chat.wait_for("Done", "It worked this time.")
@@ -66,7 +73,7 @@ def test_a_reply_is_the_next_prompt_and_is_used_once(home, model, claude, chat):
     endless = Gate("Never said.")
     assert receipt_for(chat, done, model.on("Read every file", endless)).startswith("Started")
     endless.wait_until_reached()
-    assert not receipt_for(chat, done, f"{chat.command_prefix}stop").startswith("Refused")
+    assert receipt_for(chat, done, f"{chat.command_prefix}stop").startswith("Stopped")
     session.wait_for_status("idle")
 
     replies = [AWKWARD, "!rm keep.txt", "Try again", "Read every file"]
@@ -86,10 +93,12 @@ def test_each_reply_reaches_its_own_session_or_is_refused(home, model, claude, c
     ids = {name: session.status()["sessionId"] for name, session in sessions.items()}
 
     listing = receipt_for(chat, asked["cart"], f"{chat.command_prefix}status")
-    assert listing.count("shop") >= 3
+    assert all(f"Shall I rewrite the {name}?" in listing for name in names)
+
+    intrusion = chat.reply(asked["cart"], "Delete the cart", Person.STRANGER)
+    assert chat.wait_for_receipt(intrusion).startswith("Refused: ")
 
     busy = Gate("The cart is new.")
-    chat.reply(asked["cart"], "Delete the cart", Person.STRANGER)
     replies = [
         chat.reply(asked["search"], model.on("Leave the search", "The search stays.")),
         chat.reply(asked["cart"], model.on("Rewrite the cart", busy)),
@@ -120,8 +129,8 @@ def test_each_reply_reaches_its_own_session_or_is_refused(home, model, claude, c
     }
     assert len(model.prompts()) == 7
     assert len(home.listeners()) == 2
-    assert len(logged_replies(home, "answered")) == 4
-    assert len(logged_replies(home, "ignored")) == 3
+    assert len(logged(home, "answered", "a reply")) == 4
+    assert len(logged(home, "ignored", "a reply")) == 3
 
 
 def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, chat):
@@ -136,14 +145,13 @@ def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, c
     free = question("Which database?", "Postgres", "SQLite")
     session.say(model.on("Set it up", *commands, free, both, "It is set up."))
 
-    # If the edit or the forward counted, it would deny the request before the press.
     request = chat.wait_for("touch allowed.txt")
     yes = chat.reply(request, "yes")
     hint = chat.wait_for_receipt(yes)
     assert hint.startswith("Refused: ") and "llow" in hint
     chat.edit(yes, "Edited into a reason")
     chat.forward("Forwarded as a reason")
-    assert receipt_for(chat, request, "OK").startswith("Refused: ")
+    wait_for("the edit and the forward to be refused", lambda: len(chat.refusals()) == 3)
     assert made(home) == ["keep.txt"]
     chat.press_button(request, "Allow")
     assert chat.wait_for_outcome(request).startswith("Allowed")
@@ -187,6 +195,7 @@ def test_text_denies_and_answers_but_only_a_button_allows(home, model, claude, c
 
 
 def test_a_long_plan_comes_in_parts_and_takes_a_comment(home, model, claude, chat):
+    chat.is_private = False
     home.install(NO_GRACE, chat.channel(answer=True, reply=True))
     steps = [
         f"Step {number:03} moves one more part of the checkout to the new cart." for number in range(120)
@@ -195,7 +204,10 @@ def test_a_long_plan_comes_in_parts_and_takes_a_comment(home, model, claude, cha
     script = write_plan("Add a cart page"), present, write_plan("\n\n".join(steps)), present
     session = claude.start_listening(mode="plan")
     session.say(model.on("Plan the checkout", *script, "It is built."))
-    chat.reply(chat.wait_for("Plan ready", "Add a cart page"), "Go in smaller steps")
+    short = chat.wait_for("Plan ready", "Add a cart page")
+    chat.press_button(short, "Approve", Person.STRANGER)
+    wait_for("the stranger's press to be refused", chat.refusals)
+    chat.reply(short, "Go in smaller steps")
 
     last = chat.wait_for(steps[-1])
     chat.press_button(last, "Approve")
@@ -206,6 +218,7 @@ def test_a_long_plan_comes_in_parts_and_takes_a_comment(home, model, claude, cha
     _, commented, _, approved = model.tool_results()
     assert "Go in smaller steps" in commented
     assert "approved your plan" in approved
+    assert len(logged(home, "ignored")) == 1
 
 
 def test_a_subagents_request_has_buttons_only_while_the_user_is_away(home, model, claude, chat):
@@ -279,3 +292,18 @@ def test_without_reply_nothing_is_installed_or_running(home, model, claude, tele
     assert mod_files()
     home.hookhail("uninstall")
     assert mod_files() == []
+
+
+def test_doctor_accepts_each_chat(home, chat):
+    home.install(chat.channel(answer=True, reply=True))
+    assert "the mod that takes replies" in home.hookhail("doctor")
+
+
+def test_doctor_names_what_a_bot_lacks_for_replies(home, slack_bot, discord_bot):
+    slack_bot.scopes.remove("im:history")
+    home.install(slack_bot.channel(reply=True))
+    assert "im:history" in home.run("hookhail", "doctor", check=False).stdout
+
+    discord_bot.is_private = discord_bot.has_message_content_intent = False
+    home.install(discord_bot.channel(reply=True))
+    assert "Message Content" in home.run("hookhail", "doctor", check=False).stdout

@@ -99,6 +99,10 @@ class Chat(Inbox, ABC):
         assert isinstance(alert, Post)
         return alert
 
+    def refusals(self) -> list[str]:
+        """What was shown to those whose press or reply changed nothing."""
+        return [receipt.text for receipt in self.receipts if receipt.text.startswith("Refused: ")]
+
     def receipts_for(self, message: Written) -> list[str]:
         later = self.receipts[message.receipts_before :]
         return [receipt.text for receipt in later if receipt.place == message.place]

@@ -21,6 +21,8 @@ CHANNEL, DIRECT = "1100000000000000005", "1100000000000000006"
 EPOCH_MS = 1_420_070_400_000
 # A message's `type`, a reference's `type`, and flags of a message and of an application.
 REPLY, FORWARD, HAS_SNAPSHOT, MESSAGE_CONTENT_INTENT = 19, 1, 1 << 14, 1 << 19
+# Add Reactions, View Channel, Send Messages, Embed Links and Read Message History.
+PERMISSIONS = 1 << 6 | 1 << 10 | 1 << 11 | 1 << 14 | 1 << 16
 
 GLOBAL = Limit(50, 1)
 # Discord tells a route's limit only in its headers. These are the figures that its users report.
@@ -98,6 +100,8 @@ class DiscordBot(Chat, ChatApi):
             ("GET", "/users/@me", self._get_user),
             ("POST", "/users/@me/channels", self._open_direct_messages),
             ("GET", "(?:/oauth2)?/applications/@me", self._get_application),
+            ("GET", f"/guilds/{GUILD}/members/{BOT}", self._get_member),
+            ("GET", f"/guilds/{GUILD}/roles", self._list_roles),
             ("GET", r"/channels/(\d+)", self._get_channel),
             ("GET", MESSAGES, self._list_messages),
             ("POST", MESSAGES, self._create_message),
@@ -182,6 +186,12 @@ class DiscordBot(Chat, ChatApi):
         flags = MESSAGE_CONTENT_INTENT if self.has_message_content_intent else 0
         return {"id": BOT, "name": "bot", "flags": flags, "owner": user(USERS[Person.OWNER])}
 
+    def _get_member(self, _: Json) -> Json:
+        return {"user": user(BOT), "roles": []}
+
+    def _list_roles(self, _: Json) -> list[Json]:
+        return [{"id": GUILD, "name": "@everyone", "permissions": str(PERMISSIONS)}]
+
     def _open_direct_messages(self, body: Json) -> Json:
         if str(body["recipient_id"]) != USERS[Person.OWNER]:
             raise error(400, 50033, "Invalid Recipient(s)")
@@ -191,7 +201,7 @@ class DiscordBot(Chat, ChatApi):
         last = {"id": channel, "last_message_id": next(reversed(self._messages[channel]), None)}
         if channel == DIRECT:
             return {**last, "type": 1, "recipients": [user(USERS[Person.OWNER])]}
-        return {**last, "type": 0, "guild_id": GUILD, "name": "alerts"}
+        return {**last, "type": 0, "guild_id": GUILD, "name": "alerts", "permission_overwrites": []}
 
     def _list_messages(self, query: Json, channel: str) -> list[Json]:
         size, ids = page_size(query, 50), list(self._messages[channel])

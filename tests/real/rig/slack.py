@@ -99,8 +99,6 @@ def in_range(messages: list[Json], arguments: Json) -> list[Json]:
 class SlackBot(Chat, ChatApi):
     def __init__(self) -> None:
         self.scopes = {scope for _, scope in METHODS.values() if scope} | set(HISTORY_SCOPES.values())
-        # Slack may give fewer messages than were asked for.
-        self.page_size = 999
         # Each conversation's messages by their `ts`, the oldest first.
         self._messages: dict[str, dict[str, Json]] = {CHANNEL: {}, DIRECT: {}}
         self._last_stamp = 0
@@ -224,7 +222,7 @@ class SlackBot(Chat, ChatApi):
         return {"type": "message", "channel": arguments["channel"], "message": message}
 
     def _page(self, messages: list[Json], arguments: Json, default_size: int) -> Json:
-        size = min(int(arguments.get("limit") or default_size), self.page_size)
+        size = min(int(arguments.get("limit") or default_size), 999)
         cursors = [f"next_ts:{message['ts']}".encode().hex() for message in messages]
         cursor = arguments.get("cursor")
         if cursor and cursor not in cursors:

@@ -79,7 +79,6 @@ class Telegram(Chat, ChatApi):
         # The kinds of update that the bot last asked for. None of them means all.
         self._allowed: list[str] = []
         self._open_presses: set[str] = set()
-        self._refusals: list[str] = []
         self._reader: Request | None = None
         Chat.__init__(self)
         ChatApi.__init__(self)
@@ -97,10 +96,6 @@ class Telegram(Chat, ChatApi):
             press = {"id": str(self._last_update + 1), "from": person(user), "data": token}
             self._open_presses.add(str(press["id"]))
             self._push("callback_query", {**press, "message": message})
-
-    def refusals(self) -> list[str]:
-        """What was shown to those whose press changed nothing."""
-        return list(self._refusals)
 
     def button(self, alert: Post, label: str) -> str | None:
         # An option of a multiple choice may have a mark before its label.
@@ -195,7 +190,7 @@ class Telegram(Chat, ChatApi):
             raise error(400, "Bad Request: query is too old or query ID is invalid", is_breach=False)
         self._open_presses.remove(arguments["callback_query_id"])
         if arguments.get("show_alert"):
-            self._refusals.append(arguments["text"])
+            self.receipts.append(Receipt(arguments["text"], "a pop-up"))
         return True
 
     def _poll(self, request: Request, arguments: Json) -> list[Json]:

@@ -10,6 +10,9 @@ mod init;
 mod install;
 #[cfg(target_os = "linux")]
 mod local_alerts;
+mod manual;
+#[cfg(unix)]
+mod recipes;
 mod settings_edit;
 mod setup;
 mod test_send;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{CUT_MARK, Limit, cut, one_line, printable, room_for};
+use crate::text::{CUT_MARK, Limit, cut, cut_at_word, one_line, printable, room_for};
 
 /// A block of code costs a service more than its text: fences, tags, or one of Slack's 50 blocks.
 const ROOM_FOR_A_BLOCK: usize = 150;
@@ -163,7 +163,7 @@ pub fn brief(passages: &[Passage], most: usize) -> String {
     let mut left = most;
     for index in 0..lines.len() {
         let kept: usize = lines[index + 1..].iter().map(|line| size(line).min(most / 4)).sum();
-        lines[index] = cut(&lines[index], Limit::Chars(left.saturating_sub(kept)));
+        lines[index] = cut_at_word(&lines[index], Limit::Chars(left.saturating_sub(kept)));
         left = left.saturating_sub(size(&lines[index]));
     }
     lines.join("\n")
@@ -181,7 +181,7 @@ mod tests {
             Passage::item("2. Files"),
             Passage::Code("cd x\n\n  make".into()),
         ];
-        let expected = format!("{}Which o…\n1. Vault · 2. Files\ncd x ⏎ make", "Which one? ".repeat(4));
+        let expected = format!("{}Which…\n1. Vault · 2. Files\ncd x ⏎ make", "Which one? ".repeat(4));
         assert_eq!(brief(&passages, 82), expected);
     }
 }

@@ -53,6 +53,18 @@ pub fn cut(text: &str, limit: Limit) -> String {
     fit(text, limit, str::to_owned)
 }
 
+/// The same, but at the end of a word if one is near.
+pub fn cut_at_word(text: &str, limit: Limit) -> String {
+    const LONGEST_WORD_BYTES: usize = 20;
+    let start = cut(text, limit);
+    match start.rsplit_once(' ') {
+        Some((words, part)) if start != text && part.len() < LONGEST_WORD_BYTES => {
+            format!("{words}{CUT_MARK}")
+        }
+        _ => start,
+    }
+}
+
 /// `escape(text)` within `limit`, never cut inside a character or an escape.
 pub fn fit(text: &str, limit: Limit, escape: impl Fn(&str) -> String) -> String {
     let fits = |shown: &str| limit.size_of(shown) <= limit.most();

@@ -1,7 +1,7 @@
 //! What each event's alert says.
 
 use hookhail_channels::passage::plain_text;
-use hookhail_channels::text::{Limit, cut, join, one_line, printable};
+use hookhail_channels::text::{Limit, cut, cut_at_word, join, one_line, printable};
 use hookhail_channels::{Kind, Passage, Urgency};
 use hookhail_config::Masker;
 
@@ -97,14 +97,7 @@ pub fn describe_whole(event: &Event, site: &Site, masker: &Masker) -> Option<Vec
 pub fn describe_task(prompt: &str, masker: &Masker) -> String {
     // A secret that starts within the first words ends within this.
     let start: String = prompt.trim_start().chars().take(MESSAGE_CHARS).collect();
-    let words = one_line(&masker.mask(&start));
-    let task = cut(&words, Limit::Chars(TASK_CHARS));
-    match task.rsplit_once(' ') {
-        Some((whole_words, _)) if task != words && whole_words.len() > TASK_CHARS / 2 => {
-            format!("{whole_words}…")
-        }
-        _ => task,
-    }
+    cut_at_word(&one_line(&masker.mask(&start)), Limit::Chars(TASK_CHARS))
 }
 
 /// An event that alerts only because a route names it. It shows its subject, and never a tool's output or

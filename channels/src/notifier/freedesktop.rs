@@ -146,7 +146,7 @@ fn notification(alert: &Alert, has_markup: bool) -> Notification {
     let mut notification = Notification::new();
     notification.appname("hookhail").summary(&title).body(&text).icon(icon).urgency(urgency);
     notification.action("default", "Go to the session");
-    if alert.kind.is_dialog() && alert.urgency >= Urgency::High {
+    if alert.asks || (alert.kind.is_dialog() && alert.urgency >= Urgency::High) {
         notification.timeout(Timeout::Never);
     }
     notification

@@ -19,7 +19,7 @@ use crate::{Alert, Caveat, Clicks, Failure, Sound, Withdraw};
 pub(crate) const BODY_ROOM: usize = 500;
 const TEXT_LIMIT: Limit = Limit::Chars(800);
 /// Four pop-ups of this much fit on a screen of 768 pixels.
-const SUMMARY_LIMIT: Limit = Limit::Chars(180);
+const SUMMARY_LIMIT: Limit = Limit::Chars(220);
 const CODE_SHARE: usize = 250;
 #[cfg(not(target_os = "macos"))]
 const WINDOWS_SOUNDS: [&str; 3] = ["Default", "IM", "Reminder"];

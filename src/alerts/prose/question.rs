@@ -55,7 +55,8 @@ pub fn find(blocks: &[Block]) -> Option<Question> {
 /// What may be one of a question's options.
 pub fn is_listed(block: &Block) -> bool {
     let has_label = block.spans.len() > 1 && block.spans[0].0 == Mark::Bold;
-    !matches!(block.role, Role::Paragraph | Role::Heading) || (has_label && !block.is_title())
+    !matches!(block.role, Role::Paragraph | Role::Heading | Role::Quote)
+        || (has_label && block.role == Role::Paragraph && !block.is_title())
 }
 
 pub fn is_lead_in(block: &Block) -> bool {
@@ -72,9 +73,7 @@ fn remarks_in(blocks: &[Block]) -> Vec<&str> {
 fn can_follow_a_question(blocks: &[Block]) -> bool {
     let remarks = remarks_in(blocks);
     let most = if blocks.iter().any(is_listed) { 1 } else { 2 };
-    remarks.len() <= most
-        && weight(&remarks.concat()) <= LONGEST_REMARK
-        && !blocks.iter().any(|block| block.role == Role::Quote)
+    remarks.len() <= most && weight(&remarks.concat()) <= LONGEST_REMARK
 }
 
 /// `following` are the blocks up to the next question, or to the end.

@@ -23,7 +23,7 @@ BUS_CONFIG = """<busconfig><type>session</type><listen>unix:path={}</listen><aut
 class Desktop(Inbox):
     """Gives `home` a desktop: whatever starts there later has DISPLAY and the bus."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, dunstrc: Path = DUNSTRC) -> None:
         super().__init__()
         self._home = home
         config = home.write("bus.conf", BUS_CONFIG.format(home.tmp / "bus"))
@@ -33,7 +33,7 @@ class Desktop(Inbox):
         private = ("-nolisten", "tcp", "-nolisten", "unix")
         screen = self._start("Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-noreset", *private)
         home.env["DISPLAY"] = f":{int(screen.readline())}"
-        self._start("dunst", "-config", str(DUNSTRC))
+        self._start("dunst", "-config", str(dunstrc))
         wait_for("dunst", lambda: home.run("dunstctl", "is-paused", check=False).returncode == 0)
         traffic = self._start("dbus-monitor", "--session")
         traffic.readline()

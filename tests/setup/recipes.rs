@@ -63,17 +63,18 @@ fn the_phone_is_quiet_at_the_desk_and_rings_once_the_user_is_away() {
     sandbox.set("NTFY_SERVER", &ntfy.url());
     let [setup, config, away] = recipe("my-phone-only-when-i-am-away", &[]);
     sandbox.follow(&[setup, config]);
-    assert_eq!(ntfy.titles().len(), 1, "setup sends a test");
+    // The first delivery is the test that `setup` sends.
+    sandbox.wait_for_outcomes("phone", &["delivered"]);
 
     let claude = sandbox.claude("one");
     claude.fire("UserPromptSubmit");
     claude.fire("PermissionRequest-bash");
-    sandbox.wait_for_outcomes("phone", &["held"]);
+    sandbox.wait_for_outcomes("phone", &["delivered", "held"]);
     assert_has(&sandbox.run(&["doctor"]).stdout, "grace is 10m");
     assert_eq!(ntfy.titles().len(), 1);
 
     sandbox.follow(&[away]);
-    sandbox.wait_for_outcomes("phone", &["delivered"]);
+    sandbox.wait_for_outcomes("phone", &["delivered", "delivered"]);
     assert_has(&ntfy.titles()[1], "Needs permission");
 }
 
@@ -112,7 +113,7 @@ fn the_team_hears_who_failed_but_not_of_requests_short_turns_or_what_claude_wrot
     sandbox.set("USER", "dev");
     sandbox.user_config(&ntfy.ntfy_table("phone"));
     sandbox.follow(&recipe::<4>("a-teams-channel", &[(SLACK_URL, &slack.slack_url())]));
-    sandbox.git(&["ls-files", "--error-unmatch", ".claude/hookhail.toml", ".claude/settings.json"]);
+    sandbox.run_script("git ls-files --error-unmatch .claude/hookhail.toml .claude/settings.json");
 
     let sessions = ["short", "blocked", "fails"].map(|name| sandbox.claude(name));
     run_turn(&sessions[0], Duration::ZERO, "The cart is fixed.");
@@ -153,6 +154,13 @@ fn work_goes_to_slack_and_the_rest_to_the_phone() {
     assert_eq!(ntfy.titles().len(), 2, "{:?}", ntfy.titles());
     assert_has(&ntfy.bodies(), "make toys");
     assert!(!ntfy.bodies().contains("diary"));
+
+    // Work stays off the phone even where nobody is at a desktop.
+    let mut job = sandbox.claude("job");
+    job.attended = false;
+    job.fire("Stop-print");
+    sandbox.wait_for_outcomes("work", &["skipped", "skipped", "delivered", "delivered"]);
+    assert_eq!(sandbox.outcomes("phone"), ["delivered", "delivered", "skipped", "skipped"]);
 }
 
 #[test]

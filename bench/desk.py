@@ -102,7 +102,9 @@ class Desk:
 
     def couriers(self) -> list[int]:
         """The couriers that this desk's hooks have started: the holders of its locks."""
-        inodes = {f":{path.stat().st_ino}" for path in self.state.glob("v2/locks/*")}
+        # A heartbeat's file, which has an extension, can go at any moment.
+        paths = [path for path in self.state.glob("v2/locks/*") if not path.suffix]
+        inodes = {f":{path.stat().st_ino}" for path in paths}
         locks = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
         return [int(lock[4]) for lock in locks if lock[3] == "WRITE" and lock[5].endswith(tuple(inodes))]
 

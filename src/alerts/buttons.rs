@@ -219,11 +219,11 @@ fn show(
 }
 
 /// The model writes a command's description, so whoever decides on the command must see the command first.
+/// A marked part, which has more than one span, stays above it.
 fn put_command_first(alert: &mut Alert) {
-    if let [.., description, command] = alert.passages.as_mut_slice()
-        && command.is_code()
-        && description.text() == one_line(&alert.body)
+    if let Some(command @ 1..) = alert.passages.iter().position(Passage::is_code)
+        && alert.passages[command - 1].spans().len() == 1
     {
-        std::mem::swap(description, command);
+        alert.passages.swap(command - 1, command);
     }
 }

@@ -29,10 +29,13 @@ pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
         EventKind::Asks(request)
         | EventKind::StillAsks(request)
         | EventKind::OtherSessionAsks { request, .. } => match &event.call {
-            Some(call) => Notice {
-                notes: notes_on(call, &event.actor, site, masker),
-                ..describe_call(call, request.kind, site, masker)
-            },
+            Some(call) => {
+                let mut notice = describe_call(call, request.kind, site, masker);
+                if let Actor::Sub(_) = event.actor {
+                    notice.notes.push("asked by a subagent".into());
+                }
+                notice
+            }
             None => describe_request(request),
         },
         EventKind::TurnEnded(ended) => {
@@ -82,11 +85,12 @@ pub fn describe_whole(event: &Event, site: &Site, masker: &Masker) -> Option<Vec
                 CallKind::Shell { command, .. } => command.clone(),
                 _ => Diff::of(call, site)?.text,
             };
+            let place = passages.iter().position(Passage::is_code).unwrap_or(passages.len());
             passages.retain(|passage| !passage.is_code());
             // What follows is masked too, so that the cut cannot run through a secret unseen.
             let masked = printable(&masker.mask(start_of(&text)));
             let room = if text.len() > MASKED_BYTES { masked.len() * 3 / 4 } else { masked.len() };
-            passages.push(Passage::Code(cut(&masked, Limit::Bytes(room))));
+            passages.insert(place, Passage::Code(cut(&masked, Limit::Bytes(room))));
             Some(passages)
         }
         _ => None,
@@ -157,17 +161,6 @@ fn describe_reply(kind: Kind, reply: &Abridged, masker: &Masker) -> Notice {
         asks: summary.asks,
         ..Notice::of(kind)
     }
-}
-
-fn notes_on(call: &Call, actor: &Actor, site: &Site, masker: &Masker) -> Vec<String> {
-    let mut notes = Vec::new();
-    if let (CallKind::Shell { .. }, Some(folder)) = (&call.kind, site.other_folder()) {
-        notes.push(format!("in {}", one_line(&clean(&folder, masker, 2 * TASK_CHARS))));
-    }
-    if let Actor::Sub(_) = actor {
-        notes.push("asked by a subagent".into());
-    }
-    notes
 }
 
 /// Masks first, since a cut could leave a part of a secret that no longer looks like one.

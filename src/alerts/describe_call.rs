@@ -89,6 +89,10 @@ fn passages_of(call: &Call, subject: &str, danger: &Danger, site: &Site, masker:
     if !part.is_empty() && !is_in_view && part != one_line(&code) {
         passages.insert(0, Passage::Paragraph(vec![Span::plain("Marked: "), Span(Mark::Code, part)]));
     }
+    if let (CallKind::Shell { .. }, Some(folder)) = (&call.kind, site.other_folder()) {
+        let folder = one_line(&clean(&folder, masker, ARGUMENT_CHARS));
+        passages.push(Passage::Paragraph(vec![Span::plain("in "), Span(Mark::Code, folder)]));
+    }
     passages.retain(|passage| !passage.text().is_empty());
     passages
 }

@@ -23,7 +23,7 @@ pub enum Request {
 }
 
 pub fn whole_request(call: &Call, site: &Site, masker: &Masker) -> Result<Request, &'static str> {
-    let arguments = call.input.arguments();
+    let mut arguments = call.input.arguments();
     if is_about_secrets(call, site) {
         return Err("its file holds secrets, which no alert shows");
     }
@@ -41,6 +41,9 @@ pub fn whole_request(call: &Call, site: &Site, masker: &Masker) -> Result<Reques
         },
         _ => call.tool.clone(),
     };
+    if let (CallKind::Shell { .. }, Some(folder)) = (&call.kind, site.other_folder()) {
+        arguments.values.insert("in the folder".into(), folder.into());
+    }
     let values = Value::from(arguments.values);
     let whole = main.clone() + &listed(&values);
     // The values are masked by themselves first, as the escapes of `listed` can hide a secret.

@@ -6,8 +6,8 @@ use hookhail_channels::{About, Answer, Content, Sign};
 use crate::alerts::overview_for;
 use crate::model::time::{CLOCK_SLACK, MINUTE};
 use crate::model::{
-    AlertId, Entry, Facts, Inbox, Outcome, Post, Press, Record, Refused, Sender, Session, SessionKey,
-    Timestamp, Token, Verdict, Written, is_command,
+    AlertId, Entry, Facts, Inbox, Outcome, Post, Press, REPLY_COUNTS_FOR, Record, Refused, Sender, Session,
+    SessionKey, Timestamp, Token, Verdict, Written, is_command,
 };
 use crate::store::Store;
 use crate::{agents, platform, ui};
@@ -128,6 +128,9 @@ impl Answers<'_> {
             record = Some((recipient.channel.clone(), offering.alert_id.clone(), label));
             if recipient.person != answer.from {
                 return Verdict::Refused(Refused::WrongPerson);
+            }
+            if now.since(written_at(answer, now)) > REPLY_COUNTS_FOR {
+                return Verdict::Refused(Refused::TooOld);
             }
             let sender = self.sender(answer, &recipient.channel, &offering.alert_id, &session.origin.place());
             session.take_once(&self.name_of(answer), |session| session.press(&press, sender, facts))

@@ -39,8 +39,8 @@ pub use reply::{Chosen, Decision, Reply};
 pub use retry::{GIVE_UP_AFTER, Retry};
 pub use runtime::{Process, Role, Runtime};
 pub use session::{
-    Effect, Ending, Facts, Instruction, InstructionState, Order, Press, Sender, Session, Verdict, WaitState,
-    Written, is_command,
+    Effect, Ending, Facts, Instruction, InstructionState, Order, Press, REPLY_COUNTS_FOR, Sender, Session,
+    Verdict, WaitState, Written, is_command,
 };
 pub use status::{Activity, Status, Team};
 pub use time::{ClockReading, Timestamp};

@@ -173,7 +173,7 @@ fn a_call_says_what_it_would_do() {
         assert!(title == format!("{what} · shop (main)") && text.starts_with(start), "{title}\n{text}");
     }
     let elsewhere = with(command("make"), json!({ "cwd": reader.sandbox.project.join("web") }));
-    assert!(reader.messages(&elsewhere)[0]["message"].as_str().unwrap().contains("\n\nin web · "));
+    assert!(reader.messages(&elsewhere)[0]["message"].as_str().unwrap().starts_with("make\nin web\n"));
     assert!(
         reader.read(&payload("SubagentStop-background")).0.starts_with("Subagent finished: Review the cart")
     );

@@ -10,7 +10,7 @@ use crate::model::inbox::mark_of;
 use crate::model::time::HOUR;
 use crate::model::{Activity, AlertId, Post, PromptId, Refused, Timestamp};
 
-const REPLY_COUNTS_FOR: Duration = HOUR;
+pub const REPLY_COUNTS_FOR: Duration = HOUR;
 const MAX_REPLY_CHARS: usize = 30_000;
 const MAX_PENDING: usize = 20;
 const MAX_FINISHED: usize = 20;

@@ -20,7 +20,7 @@ use std::time::Duration;
 pub use answers::{Facts, Press, Verdict};
 pub use events::Effect;
 use hookhail_channels::Origin;
-pub use instructions::{Instruction, InstructionState, Order, Sender, Written, is_command};
+pub use instructions::{Instruction, InstructionState, Order, REPLY_COUNTS_FOR, Sender, Written, is_command};
 use serde::{Deserialize, Serialize};
 use turns::{Schedule, Turn};
 

@@ -16,16 +16,17 @@ const PROGRAMS = ["hookhail"];
  *     run(argv: string[], options: {stdin: string}): Promise<unknown>,
  *   },
  * }} Api
- * @typedef {{turnId: string, isInteractive: boolean}} Event
+ * @typedef {{turnId: string, agentId?: string, isInteractive: boolean}} Event
  * @typedef {($: Api, event: Event, next: (event: Event) => Promise<unknown>) => Promise<unknown>} Handler
  */
 
+/** The main agent's latest turn. */
 let turnId = "";
 
 /** @param {(name: string, handler: Handler) => void} on */
 export function register(on) {
   on("turn.start", async ($, event, next) => {
-    turnId = event.turnId;
+    if (event.agentId === undefined) turnId = event.turnId;
     return await next(event);
   });
   on("session.start", async ($, event, next) => {

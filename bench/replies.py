@@ -132,19 +132,21 @@ def measure_calls() -> None:
         slack, discord = stack.enter_context(closing(SlackBot())), stack.enter_context(closing(DiscordBot()))
         bots: dict[str, SlackBot | DiscordBot] = {"Slack": slack, "Discord": discord}
         tables = [
-            bot.channel(answer=True, reply=True).replace("channels.phone", f"channels.{name.lower()}")
-            for name, bot in bots.items()
+            slack.channel(answer=True, reply=True),
+            discord.channel(answer=True, reply=True).replace("channels.phone", "channels.discord"),
         ]
-        for _ in range(COMPUTERS):
+        for desk in range(COMPUTERS):
             model, home, claude = stack.enter_context(computer())
             home.install(NO_GRACE, *tables)
-            prompts = (
-                model.on("Fix the cart", "Shall I go on?"),
-                model.on("Build it", bash("touch built.txt")),
-            )
             for number in range(SESSIONS // COMPUTERS):
-                claude.start_listening().say(prompts[number % 2])
-        wait_for("all alerts", lambda: min(len(slack.alerts), len(discord.alerts)) >= SESSIONS)
+                session, part = claude.start_listening(), f"part-{desk}-{number}"
+                last = bash(f"touch {part}") if number % 2 else f"Shall I go on with {part}?"
+                # On Slack a session's second alert is in a thread.
+                session.say(model.on(f"Read {part}", f"I have read {part}."))
+                for bot in bots.values():
+                    bot.wait_for(f"read {part}")
+                session.say(model.on(f"Build {part}", last))
+        wait_for("all alerts", lambda: min(len(slack.alerts), len(discord.alerts)) >= 2 * SESSIONS)
         began_at = time.time()
         time.sleep(MINUTE)
         print_head(

@@ -33,6 +33,9 @@ struct Snapshot {
     step: u64,
 }
 
+/// Asks the desktop that these environment variables lead to.
+type ReadDesk = fn(&BTreeMap<String, String>) -> Desk;
+
 #[derive(Default)]
 pub struct Watch {
     sessions: HashMap<SessionKey, Snapshot>,
@@ -40,7 +43,7 @@ pub struct Watch {
     /// The step in which it was read.
     presence_step: u64,
     /// `None` on a simulated clock, which a real desktop's idle time would not fit.
-    pub read_desk: Option<fn(&BTreeMap<String, String>) -> Desk>,
+    pub read_desk: Option<ReadDesk>,
     desk: Desk,
     desk_read_at: Timestamp,
     step: u64,

@@ -320,7 +320,9 @@ impl Reader {
 
     fn end_block(&mut self) {
         let Some(mut block) = self.open.take() else { return };
-        block.remove(block.words.trim_end().len()..block.words.len());
+        if block.words.ends_with(char::is_whitespace) {
+            block.remove(block.words.trim_end().len()..block.words.len());
+        }
         if block.role != Role::Code {
             block.remove_stranded_bold();
         }

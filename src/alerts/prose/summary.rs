@@ -91,6 +91,11 @@ fn opening(blocks: &[Block]) -> Option<(usize, Passage)> {
     None
 }
 
+fn is_opener(words: &str) -> bool {
+    let words = words.trim_matches([' ', '¡', '\u{A0}']).to_lowercase();
+    OPENERS.split('|').any(|known| known == words)
+}
+
 /// `None` if nothing else is there.
 fn without_openers(passage: &Passage) -> Option<Passage> {
     let text = passage.text();
@@ -102,9 +107,7 @@ fn without_openers(passage: &Passage) -> Option<Passage> {
             Some((opener, after))
                 if !after.starts_with(|c: char| c.is_ascii_alphanumeric())
                     && !CONJUNCTIONS.iter().any(|word| after.starts_with(word))
-                    && OPENERS
-                        .split('|')
-                        .any(|known| known == opener.trim_matches([' ', '¡', '\u{A0}']).to_lowercase()) =>
+                    && is_opener(opener) =>
             {
                 rest = after.trim_start_matches(['!', '.']);
             }

@@ -13,7 +13,9 @@ def test_three_sessions_show_their_alerts_together(home, model, claude, desktop)
         "Perfect! Checkout now rounds the tax **per line**.\n\n## Changes\n\n- `cart.rs`\n- `tax.rs`\n\n"
         "All 48 tests pass."
     )
-    question = Gate("Two tests expect the old rounding. Shall I update the fixture, or keep the old rounding?")
+    question = Gate(
+        "Two tests expect the old rounding. Shall I update the fixture, or keep the old rounding?"
+    )
     claude.start("--name", "tax").say(model.on("Fix the rounding in checkout", result))
     claude.start("--name", "invoices").say(model.on("Add totals to the invoices", question))
     # An alert says how long its turn took.

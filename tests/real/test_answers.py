@@ -86,7 +86,7 @@ def test_the_terminal_wins_a_race_and_the_late_answer_is_told_so(home, model, cl
     session.choose("Yes")
     session.wait_for_status("busy")
 
-    assert "Too late" in press_in_vain(phone, alert.buttons["Deny"])
+    assert "too late" in press_in_vain(phone, alert.buttons["Deny"])
     home.write("shop/finish", "")
     phone.wait_for("Done")
     assert model.tool_results() == ["built"]
@@ -98,7 +98,7 @@ def test_a_late_allow_does_not_undo_a_refusal_at_the_terminal(home, model, claud
     session.choose("No")
     phone.wait_for_withdrawal(alert)
 
-    assert "Too late" in press_in_vain(phone, alert.buttons["Allow"])
+    assert "too late" in press_in_vain(phone, alert.buttons["Allow"])
     assert session.status()["status"] == "idle"
     assert made(home) == []
 
@@ -113,7 +113,7 @@ def test_replayed_forged_and_other_sessions_answers_change_nothing(home, model, 
     other_key, other_nonce, _ = ask_to_make("other.txt", neighbour, model, phone).buttons["Allow"].split(".")
 
     phone.press("allow")
-    assert "Too late" in press_in_vain(phone, used)
+    assert "too late" in press_in_vain(phone, used)
     for forged in (
         f"{key}.{'0' * len(nonce)}.{choice}",
         f"{key}.{nonce}.7",

@@ -93,7 +93,7 @@ def test_a_background_subagent_arrives_everywhere_and_done_comes_once_at_the_rea
     session.exit()
     home.wait_until_quiet()
     for inbox in everywhere:
-        assert inbox.headlines() == ["Subagent finished: general-purpose", "Done"]
+        assert inbox.headlines() == ["Subagent finished: Second opinion", "Done"]
 
 
 def test_with_no_desktop_each_alert_is_written_to_the_terminal_once(home, model, claude):

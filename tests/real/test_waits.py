@@ -276,7 +276,7 @@ def test_a_dialog_stands_while_a_subagent_finishes(home, model, claude, ntfy):
 
     session.choose("Yes")
     ntfy.wait_for("Done")
-    assert ntfy.headlines() == ["Needs permission for Bash", "Subagent finished: general-purpose", "Done"]
+    assert ntfy.headlines() == ["Needs permission for Bash", "Subagent finished: Second opinion", "Done"]
 
 
 def test_with_only_notification_and_stop_each_dialog_still_alerts_and_clears(home, model, claude, ntfy):

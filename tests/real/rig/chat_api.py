@@ -1,17 +1,15 @@
-"""What the mocks of the chats' APIs share: HTTP, rate limits, and a record of the rules that were broken."""
+"""What the mocks of the chats' APIs share: rate limits, and a record of the rules that were broken."""
 
-import contextlib
 import json
-import socket
 import threading
 import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl
 
-from .server import Json, Request
+from .server import Json, LoopbackServer, RawResponse, Request
 
 # A call that was already on its way cannot know of a 429.
 IN_FLIGHT_SECONDS = 0.5
@@ -55,8 +53,8 @@ def has_json(headers: Message) -> bool:
     return headers.get_content_type() == "application/json"
 
 
-class ChatApi:
-    """Serves `answer` on a free loopback port, one call at a time."""
+class ChatApi(LoopbackServer):
+    """Serves `answer`, one call at a time."""
 
     def __init__(self) -> None:
         self.breaches: list[str] = []
@@ -67,37 +65,15 @@ class ChatApi:
         # Guards all of a mock's state. A long poll waits on it.
         self.changed = threading.Condition()
         self._windows: dict[str, Window] = defaultdict(Window)
-        respond = self._respond
-
-        class Handler(BaseHTTPRequestHandler):
-            def log_message(self, format: str, *args: object) -> None:
-                pass
-
-            def serve(self) -> None:
-                sent = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
-                response = respond(self.command, self.path, self.headers, sent, self.connection)
-                body = b"" if response.body is None else json.dumps(response.body).encode()
-                # A client may have left during a long poll.
-                with contextlib.suppress(ConnectionError):
-                    self.send_response(response.status)
-                    headers = {"content-type": "application/json", "content-length": str(len(body))}
-                    for name, value in (headers | response.headers).items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.write(body)
-
-            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.address = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        super().__init__()
 
     def answer(self, request: Request) -> ApiResponse:
         raise NotImplementedError
 
-    def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+    def respond(self, http: BaseHTTPRequestHandler, sent: str) -> RawResponse:
+        response = self._answer_or_refuse(http, sent)
+        text = "" if response.body is None else json.dumps(response.body)
+        return response.status, {"content-type": "application/json"} | response.headers, text
 
     def take(self, bucket: str, limit: Limit) -> float:
         """Counts a call. Returns 0 if it may pass, and otherwise the seconds to wait."""
@@ -122,14 +98,13 @@ class ChatApi:
         times = self._windows[bucket].times
         return limit.calls - len(times), max(0, times[0] + limit.seconds - time.monotonic())
 
-    def _respond(
-        self, method: str, target: str, headers: Message, sent: str, connection: socket.socket
-    ) -> ApiResponse:
-        path, _, query = target.partition("?")
+    def _answer_or_refuse(self, http: BaseHTTPRequestHandler, sent: str) -> ApiResponse:
+        method, headers = http.command, http.headers
+        path, _, query = http.path.partition("?")
         with self.changed:
             try:
                 body = json.loads(sent or "{}") if has_json(headers) else dict(parse_qsl(sent))
-                return self.answer(Request(method, path, query, headers, body, connection))
+                return self.answer(Request(method, path, query, headers, body, http.connection))
             except ApiError as error:
                 if error.is_breach:
                     self.breaches.append(f"{method} {path}: {error.response.body}")

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Json = dict[str, Any]
+# The status, the headers and the body.
+RawResponse = tuple[int, dict[str, str], str]
 
 
 @dataclass
@@ -34,43 +36,51 @@ class Response:
     content_type: str = "application/json"
 
 
-class MockServer:
-    """Serves `answer` on a free loopback port."""
+class LoopbackServer:
+    """Serves `respond` on a free loopback port."""
 
     def __init__(self) -> None:
-        answer = self.answer
+        respond = self.respond
 
         class Handler(BaseHTTPRequestHandler):
-            def log_message(self, format: str, *args: Any) -> None:
+            def log_message(self, format: str, *args: object) -> None:
                 pass
 
             def serve(self) -> None:
-                path, _, query = self.path.partition("?")
-                sent = self.rfile.read(int(self.headers.get("content-length", 0)))
-                arguments = json.loads(sent or "{}")
-                response = answer(
-                    Request(self.command, path, query, self.headers, arguments, self.connection)
-                )
-                body = (
-                    response.body if isinstance(response.body, str) else json.dumps(response.body)
-                ).encode()
+                sent = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
+                status, headers, text = respond(self, sent)
+                body = text.encode()
                 # A client may have left during a long poll.
                 with contextlib.suppress(ConnectionError):
-                    self.send_response(response.status)
-                    self.send_header("content-type", response.content_type)
-                    self.send_header("content-length", str(len(body)))
+                    self.send_response(status)
+                    for name, value in (headers | {"content-length": str(len(body))}).items():
+                        self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(body)
 
-            do_GET = do_POST = do_PATCH = serve
+            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.address = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
-    def answer(self, request: Request) -> Response:
+    def respond(self, http: BaseHTTPRequestHandler, sent: str) -> RawResponse:
         raise NotImplementedError
 
     def close(self) -> None:
         self._server.shutdown()
         self._server.server_close()
+
+
+class MockServer(LoopbackServer):
+    """Serves `answer`, which takes JSON."""
+
+    def respond(self, http: BaseHTTPRequestHandler, sent: str) -> RawResponse:
+        path, _, query = http.path.partition("?")
+        request = Request(http.command, path, query, http.headers, json.loads(sent or "{}"), http.connection)
+        response = self.answer(request)
+        text = response.body if isinstance(response.body, str) else json.dumps(response.body)
+        return response.status, {"content-type": response.content_type}, text
+
+    def answer(self, request: Request) -> Response:
+        raise NotImplementedError

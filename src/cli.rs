@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser, Subcommand};
 use hookhail_config::Environment;
 
+use crate::actions::other_agents::Choice;
 use crate::commands::{
     allow, doctor, focus, generate, init, install, log, mute, send, setup, stats, status, test_send, trust,
     uninstall,
@@ -23,9 +24,9 @@ pub struct Cli {
 enum Command {
     /// Choose channels, register the hooks and send a test
     Setup(setup::Args),
-    /// Register the hooks in Claude Code's settings
+    /// Register the hooks in the settings of Claude Code or another agent
     Install(install::Args),
-    /// Remove the hooks from Claude Code's settings
+    /// Remove the hooks from the settings of Claude Code or another agent
     Uninstall(uninstall::Args),
     /// Write a commented config for this project
     Init(init::Args),
@@ -57,8 +58,8 @@ enum Command {
     Man,
     /// Print the JSON Schema of the config files
     Schema,
-    /// Read one Claude Code event on stdin; `install` registers this
-    Hook,
+    /// Read one event on stdin; `install` registers this
+    Hook(Choice),
 }
 
 pub fn run(args: &[OsString]) -> u8 {
@@ -92,7 +93,7 @@ pub fn run(args: &[OsString]) -> u8 {
         Command::Log(args) => log::run(args, env),
         Command::Mute(args) => mute::mute(args, env),
         Command::Unmute(args) => mute::unmute(args, env),
-        Command::Hook => return hook::run(),
+        Command::Hook(choice) => return hook::run(choice.agent()),
     };
     match succeeded {
         Ok(succeeded) => (!succeeded).into(),

@@ -26,8 +26,14 @@ pub fn main() -> u8 {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     // The hook and the courier go round the argument parser, which would take a tenth of their time.
     match args.split_first() {
-        None if !std::io::stdin().is_terminal() => hook::run(),
-        Some((command, [])) if command == "hook" => hook::run(),
+        None if !std::io::stdin().is_terminal() => hook::run(agents::default_agent()),
+        Some((command, [])) if command == "hook" => hook::run(agents::default_agent()),
+        Some((command, [flag, name])) if command == "hook" && flag == "--agent" => {
+            match name.to_str().and_then(agents::named) {
+                Some(agent) => hook::run(agent),
+                None => cli::run(&args),
+            }
+        }
         Some((command, rest)) if command == alerts::COURIER_COMMAND => courier::run(rest),
         _ => cli::run(&args),
     }

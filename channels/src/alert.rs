@@ -66,6 +66,9 @@ impl Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Origin {
+    /// Empty for Claude Code, which goes without saying.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
     pub project: String,
     pub branch: String,
     pub host: String,
@@ -75,12 +78,17 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// `shop (main)`
+    /// `shop (main)`, or `Codex in shop (main)`
     pub fn place(&self) -> String {
-        match self.branch.as_str() {
+        let project = match self.branch.as_str() {
             "" => self.project.clone(),
             branch => format!("{} ({branch})", self.project),
-        }
+        };
+        crate::text::join([self.agent.as_str(), &project], " in ")
+    }
+
+    pub fn agent_name(&self) -> &str {
+        if self.agent.is_empty() { "Claude Code" } else { &self.agent }
     }
 }
 

@@ -50,7 +50,7 @@ pub use places::{Places, Project, checkout};
 pub use prefilter::Prefilter;
 pub use problem::{Location, Problem, nearest};
 pub use quiet_hours::QuietHours;
-pub use route::Route;
+pub use route::{AGENTS, Route};
 pub use routing::{Circumstances, Pick, Verdict};
 pub use schema::schema;
 pub use settings::{Content, Sessions, Span};

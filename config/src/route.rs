@@ -1,13 +1,16 @@
 //! A `[[route]]`, as it is written. `routing` says what it does.
 
-use hookhail_channels::{Urgency, read_settings};
+use hookhail_channels::{Invalid, Urgency, read_settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::document::Table;
 use crate::settings::Words;
-use crate::{Occurrence, On, Places, Problem, Sessions, Span, Template, project_filter};
+use crate::{Circumstances, Occurrence, On, Places, Problem, Sessions, Span, Template, project_filter};
+
+/// What `agent` takes. The first is meant where none is named.
+pub const AGENTS: &[&str] = &["claude", "codex", "gemini", "copilot", "qwen", "opencode", "cursor"];
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +21,8 @@ pub struct Route {
     pub(crate) to: Option<Words>,
     /// Only in these projects: a folder's name, or a path with `*`, such as "~/clients/*".
     project: Option<Words>,
+    /// Only for these agents, such as "claude" or "codex".
+    agent: Option<Words>,
     /// Only for this kind of session.
     pub sessions: Option<Sessions>,
     /// Send "done" and "waiting" only after a turn at least this long.
@@ -58,6 +63,12 @@ impl Route {
         if let Some(Words(patterns)) = &route.project {
             route.is_for_other_projects = !project_filter::matches(patterns, places).map_err(refuse)?;
         }
+        route.agent = route.agent.map(Words::lowercase);
+        if let Some(Words(names)) = &route.agent
+            && (names.is_empty() || !names.iter().all(|name| AGENTS.contains(&name.as_str())))
+        {
+            return Err(refuse(Invalid::new("agent", format!("must name some of {}", AGENTS.join(", ")))));
+        }
         route.written = table.settings.clone();
         Ok(route)
     }
@@ -89,9 +100,12 @@ impl Route {
         self.entries.is_empty() || self.entries.iter().any(by_name)
     }
 
-    /// Whether its filters let it apply in this project, to this kind of session.
-    pub(crate) fn applies(&self, sessions: Sessions) -> bool {
-        !self.is_for_other_projects && self.sessions.is_none_or(|wanted| wanted == sessions)
+    /// Whether its filters let it apply in this project, to this agent and this kind of session.
+    pub(crate) fn applies(&self, circumstances: Circumstances) -> bool {
+        let names_agent = |Words(names): &Words| names.iter().any(|name| name == circumstances.agent);
+        !self.is_for_other_projects
+            && self.agent.as_ref().is_none_or(names_agent)
+            && self.sessions.is_none_or(|wanted| wanted == circumstances.sessions)
     }
 
     /// The names in `to`.

@@ -15,6 +15,8 @@ use crate::{
 /// What routes may ask of an event besides its name.
 #[derive(Clone, Copy, Debug)]
 pub struct Circumstances {
+    /// One of `AGENTS`.
+    pub agent: &'static str,
     pub sessions: Sessions,
     /// The alert goes only where a route asks for it by its `sessions`.
     pub needs_sessions_route: bool,
@@ -93,6 +95,7 @@ impl Channels<'_> {
     pub fn closed_to_blocked_sessions(&self) -> Vec<&Slot> {
         let blocked = Occurrence::of(AlertWord::Permission);
         let circumstances = Circumstances {
+            agent: crate::AGENTS[0],
             sessions: Sessions::Interactive,
             needs_sessions_route: false,
             turn_length: None,
@@ -127,7 +130,7 @@ impl Channels<'_> {
         for layer in self.layers_for(slot) {
             let mut withheld = None;
             for route in self.routes_in(layer) {
-                if !route.takes(occurrence) || !route.applies(circumstances.sessions) {
+                if !route.takes(occurrence) || !route.applies(circumstances) {
                     continue;
                 }
                 let is_silence = route.to.is_some() && route.channels().is_empty();
@@ -185,8 +188,7 @@ impl Channels<'_> {
 
     /// "Waiting" repeats a "done", so it goes the same way unless a route names it.
     fn follows_done(&self, slot: &Slot, occurrence: &Occurrence, circumstances: Circumstances) -> bool {
-        let counts =
-            |route: &&Route| route.applies(circumstances.sessions) && (!route.is_broken || slot.is_shared());
+        let counts = |route: &&Route| route.applies(circumstances) && (!route.is_broken || slot.is_shared());
         let mut routes = self.layers_for(slot).flat_map(|layer| self.routes_in(layer)).filter(counts);
         occurrence.word == Some(AlertWord::Waiting) && !routes.any(|route| route.takes_by_name(occurrence))
     }

@@ -212,6 +212,7 @@ impl Home {
 
 fn circumstances(has_desktop: bool) -> Circumstances {
     Circumstances {
+        agent: "claude",
         sessions: Sessions::Interactive,
         needs_sessions_route: false,
         turn_length: None,

@@ -4,6 +4,7 @@ pub mod approval;
 pub mod caveats;
 pub mod channel_choice;
 pub mod git;
+pub mod other_agents;
 pub mod overview;
 pub mod registration;
 pub mod route_table;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use hookhail_channels::text::one_line;
 use hookhail_config::{Config, Environment, On, Places, Project, Scope};
 
+use crate::agents::Agent;
 use crate::agents::claude::settings::{
     self, Form, Memory, Need, Registered, SettingsFile, Version, entries, settings_path,
 };
@@ -35,6 +36,19 @@ impl Target {
             Some(version) => Ok(Some(version)),
             None => super::block_on(Version::installed(env)),
         }
+    }
+
+    /// The other agents have one file each, and one way to run the hook.
+    pub fn check_is_for(&self, agent: &dyn Agent) -> Result<()> {
+        let has_flags = self.project || self.local || self.exact_path || self.claude_version.is_some();
+        if has_flags && agent.registration().is_some() {
+            bail!(
+                "--project, --local, --exact-path and --claude-version are for Claude Code alone. \
+                 {}'s hooks go into your own settings, so leave the flag out",
+                agent.title()
+            );
+        }
+        Ok(())
     }
 
     fn scope(&self) -> Scope {
@@ -75,11 +89,7 @@ pub fn register(
     let store = &Store::open(&places.state_dir);
     let mut file = target.open(places, env)?;
     let mut memory = Memory::read(store, &file.path);
-    if file.existed() {
-        memory.kept.extend(settings::empty_places(&file.settings));
-        memory.kept.sort();
-        memory.kept.dedup();
-    }
+    memory.keep_empty_places(&file);
     let version = found.unwrap_or(Version::LONG_KNOWN);
     let version = if target.project { version.min(Version::LONG_KNOWN) } else { version };
     let (needs, mut unknown): (Vec<_>, Vec<_>) =
@@ -91,7 +101,8 @@ pub fn register(
     // A user who keeps hookhail on PATH may do so in a container too, where it has another path.
     let is_on_path = programs::search_path("hookhail", env, &[]).is_some();
     let form = match scope {
-        Scope::Project => Form::Shared,
+        Scope::Project => Form::Team,
+        Scope::Local if cfg!(unix) && !target.exact_path => Form::ShellOrNothing(program.clone()),
         _ if cfg!(unix) && is_on_path && !target.exact_path => Form::ShellOrPath(program.clone()),
         _ if version.has_exec_form() => Form::Exec(program.clone()),
         _ => Form::Shell(program.clone()),
@@ -153,7 +164,7 @@ fn left_out(unknown: &[Need], found: Option<Version>, assumed: Version) -> Optio
         )),
         Some(found) if found > assumed => Some(format!(
             "shared settings name only what Claude Code {assumed} knows, as a teammate's may be old. \
-             Left out: {names}. `hookhail install --local` registers them for you."
+             Left out: {names}. `hookhail install` registers them for you alone."
         )),
         Some(found) => Some(format!(
             "left out, as Claude Code {found} may not know them: {names}. Run `hookhail install` again after an update."

@@ -66,6 +66,7 @@ fn cells(channels: &Channels, occurrence: &Occurrence, env: &Environment) -> Vec
     let has_desktop = focus::has_desktop(env);
     let route = |sessions| {
         let circumstances = Circumstances {
+            agent: crate::agents::default_agent().name(),
             sessions,
             needs_sessions_route: false,
             turn_length: None,

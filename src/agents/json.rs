@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::error::Category;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -25,6 +26,32 @@ pub struct Object<'a>(Vec<(String, &'a RawValue)>);
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> serde_json::Result<Self> {
         serde_json::from_str(json)
+    }
+
+    /// The error quotes nothing, whereas serde_json's own message may quote the input.
+    pub fn of_payload(payload: &'a str) -> Result<Self, String> {
+        let payload = payload.trim_start_matches('\u{FEFF}').trim();
+        Self::parse(payload).map_err(|error| match error.classify() {
+            _ if payload.is_empty() => "stdin is empty".into(),
+            Category::Eof => "the JSON on stdin is cut off".into(),
+            Category::Data => "stdin is not a JSON object of up to 10,000 fields".into(),
+            _ => format!("stdin is not valid JSON (line {}, column {})", error.line(), error.column()),
+        })
+    }
+
+    /// The object under this key, or an empty one.
+    pub fn object(&self, key: &str) -> Self {
+        self.get(key).unwrap_or_default()
+    }
+
+    /// The same fields, with the first name of each pair changed to the second.
+    pub fn renamed(mut self, names: &[(&str, &str)]) -> Self {
+        for (name, _) in &mut self.0 {
+            if let Some((_, new)) = names.iter().find(|(old, _)| old == name) {
+                *name = (*new).to_owned();
+            }
+        }
+        self
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
@@ -126,6 +153,13 @@ impl<'a> Object<'a> {
     pub fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
         Self(self.0.iter().filter(|(key, _)| keep(key)).cloned().collect())
     }
+}
+
+/// The word under the first such key in a text that may be cut off or malformed.
+pub fn peek<'a>(json: &'a str, key: &str) -> Option<&'a str> {
+    let (_, after) = json.split_once(&format!("\"{key}\""))?;
+    let value = after.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
+    Some(value.split_once('"')?.0)
 }
 
 fn to_value(raw: &RawValue, depth: usize, budget: &mut usize) -> Value {

@@ -38,7 +38,7 @@ pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
             };
             Notice { notes, ..saying(Kind::Done, &ended.reply) }
         }
-        EventKind::TurnFailed { cause, message } => about(Kind::Failed, cause, message),
+        EventKind::TurnFailed { cause, message, .. } => about(Kind::Failed, cause, message),
         EventKind::Idle { message } => saying(Kind::Waiting, message),
         EventKind::SubagentEnded { name, reply } => about(Kind::Subagent, name, reply),
         EventKind::OtherSessionEnded { message } => {

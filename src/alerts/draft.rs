@@ -28,6 +28,7 @@ pub fn origin_of(channels: &Channels, working_dir: Option<&Path>, session: &str,
     let project = &channels.config.places.project;
     let clean = |text: &str| cut(&one_line(&channels.masker.mask(text)), Limit::Chars(60));
     Origin {
+        agent: String::new(),
         project: clean(&project.name()),
         branch: clean(&project.branch(working_dir).unwrap_or_default()),
         host: platform::host_name(),

@@ -122,6 +122,7 @@ fn circumstances(draft: &Draft, situation: &Situation) -> Circumstances {
         situation.role == Role::Child && (ends_turn || draft.notice.kind == Kind::Subagent);
     let is_unattended = situation.role == Role::Unattended || is_childs_result;
     Circumstances {
+        agent: crate::agents::named(&draft.origin.agent).unwrap_or_else(crate::agents::default_agent).name(),
         sessions: if is_unattended { Sessions::Unattended } else { Sessions::Interactive },
         needs_sessions_route: is_childs_result,
         turn_length: draft.notice.turn_length,

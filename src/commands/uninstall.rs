@@ -1,4 +1,4 @@
-//! `uninstall`: takes hookhail's hooks out of one of Claude Code's settings files, and says what stays.
+//! `uninstall`: takes hookhail's hooks out of an agent's settings, and says what stays.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -6,9 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use hookhail_config::{Environment, Places, Scope};
 
-use crate::actions::registration::{Target, flag, preview, shown};
+use crate::actions::other_agents::{self, Choice};
+use crate::actions::registration::{Target, flag, shown};
 use crate::agents::claude::permissions::Added;
 use crate::agents::claude::settings::{self, Memory, Registered, Source, settings_path};
+use crate::agents::settings::{Change, is_installed};
 use crate::store::Store;
 use crate::{clock, platform, ui};
 
@@ -17,6 +19,8 @@ const COURIER_PATIENCE: Duration = Duration::from_secs(12);
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
     #[command(flatten)]
     target: Target,
     /// Also remove the state folder: history, approvals, and alerts that have not gone out
@@ -30,19 +34,15 @@ pub struct Args {
 pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let places = &Places::find(env);
     let store = &Store::open(&places.state_dir);
-    let mut file = args.target.open(places, env)?;
-    let Memory { kept, .. } = Memory::read(store, &file.path);
-    settings::unregister(&mut file.settings, &kept);
-    if args.dry_run {
-        preview(&file);
-        return Ok(true);
-    }
-    if kept.contains(&String::new()) { file.save() } else { file.save_or_remove() }?;
-    let _ = Memory::default().write(store, &file.path);
-    if file.is_changed() {
-        ui::say(format!("{} the hooks from {}", ui::good("Removed"), shown(&file.path)));
+    let agent = args.choice.agent();
+    args.target.check_is_for(agent)?;
+    if agent.registration().is_some() {
+        other_agents::uninstall(agent, args.dry_run, env)?;
     } else {
-        ui::say(format!("No hooks to remove in {}", shown(&file.path)));
+        unregister(&args, places, store, env)?;
+    }
+    if args.dry_run {
+        return Ok(true);
     }
     for remark in remaining_hooks(places, env) {
         ui::error(&remark);
@@ -62,6 +62,15 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     Ok(true)
 }
 
+fn unregister(args: &Args, places: &Places, store: &Store, env: &Environment) -> Result<()> {
+    let mut file = args.target.open(places, env)?;
+    let Memory { kept, .. } = Memory::read(store, &file.path);
+    settings::unregister(&mut file.settings, &kept);
+    let may_remove = !kept.contains(&String::new());
+    let change = Change::Settings { file, memory: Memory::default(), may_remove };
+    other_agents::remove(&change, args.dry_run, store)
+}
+
 fn remaining_hooks(places: &Places, env: &Environment) -> BTreeSet<String> {
     let mut remarks = BTreeSet::new();
     for hook in Registered::find(places, env).hooks {
@@ -71,11 +80,17 @@ fn remaining_hooks(places: &Places, env: &Environment) -> BTreeSet<String> {
         };
         let cure = if hook.is_handwritten() {
             "Remove your own command there by hand".into()
+        } else if scope == Scope::Project {
+            "Your team shares that file: `hookhail uninstall --project` would end their alerts too".into()
         } else {
             format!("Run `hookhail uninstall{}`", flag(scope))
         };
         remarks
             .insert(format!("{} still runs hookhail. {cure}.", settings_path(scope, places, env).display()));
+    }
+    for agent in other_agents::all().filter(|agent| is_installed(*agent, env)) {
+        let (title, name) = (agent.title(), agent.name());
+        remarks.insert(format!("{title} still runs hookhail. Run `hookhail uninstall --agent {name}`."));
     }
     remarks
 }

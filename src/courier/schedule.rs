@@ -243,6 +243,7 @@ impl<'a> Situation<'a> {
 
     fn is_still_working(&self) -> bool {
         let (Some(session), Some(wait)) = (self.session, self.open_wait()) else { return false };
-        wait.notice.kind == Kind::Done && !session.is_idle_after(wait, self.activity)
+        let may_go_on = wait.notice.kind == Kind::Done || wait.is_unconfirmed_failure();
+        may_go_on && !session.is_idle_after(wait, self.activity)
     }
 }

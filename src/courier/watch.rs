@@ -86,10 +86,10 @@ impl Watch {
         }
         let sessions: Vec<_> =
             self.sessions.values().filter_map(|snapshot| snapshot.session.as_ref()).collect();
-        let mut pids: Vec<_> = sessions.iter().filter_map(|session| session.runtime.pid).collect();
-        if let Some(session) = sessions.iter().find(|session| session.runtime.status_file.is_some()) {
-            pids.extend(agents::of(session).neighbours(session));
-        }
+        let pid_of = |session: &&Session| session.process.map(|process| process.pid).or(session.runtime.pid);
+        let mut pids: Vec<_> = sessions.iter().filter_map(pid_of).collect();
+        let mut neighbours = sessions.iter().map(|session| agents::of(session).neighbours(session));
+        pids.extend(neighbours.find(|pids| !pids.is_empty()).unwrap_or_default());
         let inputs = pids.into_iter().filter_map(platform::terminal_input_at).map(Timestamp::from);
         // One in the future is from before the clock was set back, and counts only if there is no other.
         let signs = inputs.chain(store.sign_of_life());

@@ -11,7 +11,7 @@ use crate::alerts::{describe, describe_blocked, describe_plainly, origin_of};
 use crate::model::{Effect, EventKind, Notice, Reason, Role, Session, Status, Timestamp, WaitId};
 use crate::policy::{Site, guard};
 use crate::store::SessionLock;
-use crate::{clock, focus, platform};
+use crate::{agents, clock, focus, platform};
 
 /// How long an unattended run's last event waits for word of a failure.
 const FAILURE_ARRIVES_WITHIN: Duration = Duration::from_millis(100);
@@ -46,7 +46,8 @@ impl Hook<'_> {
     pub(super) fn apply(&self) -> Applied {
         let event = self.event;
         let key = event.session_key();
-        let refusal = guard::refusal(self.config, event, &self.agent.config_dir(self.env), self.env);
+        let refusal =
+            guard::refusal(self.config, event, &agents::default_agent().config_dir(self.env), self.env);
         let by_default = event.alerts_by_default() || refusal.is_some();
         let may_alert =
             self.config.may_alert(&Occurrence { names: event.route_names.clone(), word: None, by_default });
@@ -165,7 +166,7 @@ impl Hook<'_> {
         };
         let is_new = stored.is_none();
         let mut session = stored.unwrap_or_else(|| Session::new(self.now));
-        if is_new || session.has_moved_to(&self.event.runtime) {
+        if is_new || session.has_moved_to(&self.event.runtime) || self.may_have_new_client(&session) {
             let project = &self.config.places.project;
             session.origin.session_id = self.event.session_id.chars().take(200).collect();
             session.project_dir = project.identity().into();
@@ -175,12 +176,28 @@ impl Hook<'_> {
             // A background session inherits the variables of whichever terminal started its daemon.
             if session.runtime.attach_command.is_none() {
                 session.terminal = focus::Pane::capture(self.env, &project.root).into();
+            } else if let Some(client) = self.agent.find_client(self.event) {
+                session.runtime.attach_command = None;
+                session.process = platform::find_process(client.pid);
+                session.terminal = focus::Pane::capture(&client.env, &project.root).into();
             }
             session.ended = None;
         }
         session.note_team(self.event);
         let status = self.agent.status(&session);
         OpenSession { value: session, lock, is_new, status }
+    }
+
+    /// A session that runs in a server can be opened in another terminal, with no change of its process.
+    fn may_have_new_client(&self, session: &Session) -> bool {
+        if self.event.runtime.attach_command.is_none() {
+            return false;
+        }
+        match self.event.kind {
+            EventKind::SessionStarted => true,
+            EventKind::Prompt(_) => session.process.is_some_and(|process| !platform::is_alive(&process)),
+            _ => false,
+        }
     }
 
     /// Notes what tells the session from its neighbours now: its branch and name can change.
@@ -194,5 +211,6 @@ impl Hook<'_> {
             name = focus::Pane::of(&session.value).label().unwrap_or_else(|| id.chars().take(8).collect());
         }
         session.value.origin = origin_of(self.channels(), self.event.working_dir.as_deref(), &name, &id);
+        session.value.origin.agent = agents::title_in_alerts(self.agent).into();
     }
 }

@@ -22,9 +22,9 @@ use crate::store::Store;
 
 const MAX_EVENT_BYTES: u64 = 64 * 1024 * 1024;
 
-pub fn run() -> u8 {
+pub fn run(agent: &'static dyn Agent) -> u8 {
+    output::answer_as(agent);
     report_panics();
-    let agent = agents::default_agent();
     let mut bytes = Vec::with_capacity(8 * 1024);
     let read = read_input(&mut bytes);
     let payload = String::from_utf8_lossy(&bytes);
@@ -50,6 +50,9 @@ pub fn handle<'a>(
     now: Timestamp,
 ) -> Result<Option<Response<'a>>, String> {
     let Some(event) = agent.parse(payload, env)? else { return Ok(None) };
+    // Some agents run the hooks in another's settings.
+    let agent = agents::named(&event.runtime.agent).unwrap_or(agent);
+    output::answer_as(agent);
     let config = Config::load(Places::find(env));
     let store = Store::open(&config.places.state_dir);
     let hook =

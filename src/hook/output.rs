@@ -1,16 +1,29 @@
 //! The hook's stdout, which takes one reply at most, even after a panic.
 
 use std::io::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hookhail_config::{Config, Environment, Places};
 
-use crate::agents;
+use crate::agents::{self, Agent};
 use crate::model::{Decision, Reply};
 use crate::policy::guard;
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 static FAILS_CLOSED: AtomicBool = AtomicBool::new(false);
+static AGENT: Mutex<Option<&dyn Agent>> = Mutex::new(None);
+
+/// From now on a failure is told in this agent's format.
+pub(super) fn answer_as(agent: &'static dyn Agent) {
+    if let Ok(mut known) = AGENT.lock() {
+        *known = Some(agent);
+    }
+}
+
+fn agent() -> &'static dyn Agent {
+    AGENT.lock().ok().and_then(|known| *known).unwrap_or_else(agents::default_agent)
+}
 
 pub(super) fn print(rendered: Option<String>) {
     if let Some(text) = rendered
@@ -32,12 +45,15 @@ fn report_failure(cause: &str, consequence: &str) {
         let refusal = guard::refusal_unread(&Config::load(Places::find(&env)), cause, &env);
         reply.decision = refusal.map(|reason| Decision::Refuse { reason });
     }
-    print(agents::default_agent().render(&reply, None));
+    print(agent().render(&reply, None));
 }
 
 /// Says why there is no alert. The status is 0, as the agent shows a hook's message best then.
 pub fn refuse(cause: &str) -> u8 {
-    let cure = "`hookhail hook` takes one Claude Code event on stdin and no arguments; `hookhail install` sets that up";
+    let cure = format!(
+        "`hookhail hook` takes one {} event on stdin and no arguments but `--agent NAME`; `hookhail install` sets that up",
+        agent().title()
+    );
     report_failure(cause, &format!("nothing was sent. {cure}"));
     0
 }

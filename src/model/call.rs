@@ -9,6 +9,8 @@ pub struct Call<'a> {
     pub tool: String,
     pub id: CallId,
     pub kind: CallKind,
+    /// The files that it changes besides the one that `kind` names, as a patch can.
+    pub more_paths: Vec<String>,
     /// The model's own account of the call. May be empty.
     pub description: String,
     pub input: Box<dyn Input + 'a>,

@@ -55,7 +55,11 @@ pub enum EventKind {
     TurnFailed {
         cause: String,
         message: String,
+        /// The agent may try again, and does not say whether it will.
+        may_retry: bool,
     },
+    /// The agent is back at its prompt, which is no news: it has told how the turn ended, or was interrupted.
+    TurnStopped,
     Interrupted {
         by_user: bool,
     },
@@ -149,6 +153,10 @@ pub struct Powers {
     pub writes_terminal: bool,
     /// The dialog stays on screen while the hook waits for an answer from elsewhere.
     pub can_await_answer: bool,
+    /// False if a request may be settled with no dialog. It then alerts only once a `StillAsks` follows.
+    pub shows_request: bool,
+    /// The event comes after the user has approved the call, if it needed that.
+    pub follows_approval: bool,
 }
 
 /// What becomes of a hook's message.

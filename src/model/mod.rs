@@ -31,7 +31,7 @@ pub use reply::{Decision, Reply};
 pub use retry::{GIVE_UP_AFTER, Retry};
 pub use runtime::{Process, Role, Runtime};
 pub use session::{Effect, Ending, Offering, Press, Recipient, Session, Token, WaitState};
-pub use status::{Activity, Status, Team};
+pub use status::{Activity, Sign, Status, Team};
 pub use time::{ClockReading, Timestamp};
 pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, Wait, WaitKind, Waited};
 

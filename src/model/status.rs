@@ -45,6 +45,19 @@ pub struct Status {
     pub is_spare: bool,
 }
 
+/// What an agent with no status lets show between events, in its transcript or its terminal's title.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sign {
+    /// Whether some dialog is on the screen now.
+    ShowsDialog(bool),
+    /// No dialog was open at this time.
+    DialogsClosed(Timestamp),
+    /// The dialog with this topic is over.
+    Answered { topic: String },
+    /// The turn failed or was interrupted at this time.
+    TurnStopped(Timestamp),
+}
+
 impl Status {
     /// The activity, with an `Idle` that may be only the gap between two turns counted as `Busy`.
     pub fn steady_activity(&self, now: Timestamp) -> Activity {

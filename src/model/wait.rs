@@ -118,6 +118,9 @@ pub struct Waited {
     #[serde(rename = "millis", with = "as_millis")]
     pub length: Duration,
     pub project_dir: PathBuf,
+    /// `Origin::agent`
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
     pub kind: Kind,
     pub tool: String,
     /// The command or path, masked, and ending in `…` if it was cut. Empty with `content = "none"`.
@@ -152,6 +155,11 @@ impl Wait {
         self.progress() == Some(Progress::GoesOn)
     }
 
+    /// Whether it is for an error after which the agent may still be trying again.
+    pub fn is_unconfirmed_failure(&self) -> bool {
+        self.notice.kind == Kind::Failed && self.goes_on()
+    }
+
     /// Whether it is a dialog that the agent's status has shown.
     pub fn was_shown(&self) -> bool {
         self.dialog().is_some_and(|dialog| dialog.screen != Screen::Unseen)
@@ -176,7 +184,7 @@ impl Wait {
     }
 
     /// Its record, once it is closed and no result is awaited, if a person kept it waiting.
-    pub(super) fn conclude(&mut self, project_dir: &Path, role: Role) -> Option<Waited> {
+    pub(super) fn conclude(&mut self, project_dir: &Path, agent: &str, role: Role) -> Option<Waited> {
         let closed = self.closed?;
         if self.is_recorded || self.pending_call().is_some() {
             return None;
@@ -201,6 +209,7 @@ impl Wait {
             opened_at: self.opened_at,
             length: closed.at.since(self.opened_at),
             project_dir: project_dir.into(),
+            agent: agent.into(),
             kind,
             approved,
             tool: notice.tool,

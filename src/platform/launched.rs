@@ -1,15 +1,16 @@
 //! What other processes were started with. Arguments and variables can hold secrets, so callers keep none.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-pub use os::{arguments_of, find_by_arguments, variable_of};
+pub use os::{arguments_of, find_by_arguments, parent_of, variable_of, variables_of, working_dir_of};
 
 /// Linux tells this of one process quickly enough for the hook, which sysinfo's survey would not be.
 #[cfg(target_os = "linux")]
 mod os {
     use procfs::process::{Process, all_processes};
 
-    use super::OsString;
+    use super::{OsString, PathBuf};
 
     pub fn arguments_of(pid: u32) -> Vec<OsString> {
         use std::os::unix::ffi::OsStringExt;
@@ -25,6 +26,23 @@ mod os {
         variables.remove(&OsString::from(name))?.into_string().ok()
     }
 
+    pub fn variables_of(pid: u32) -> Vec<(String, String)> {
+        let variables = Process::new(pid.cast_signed()).and_then(|process| process.environ());
+        let text = |text: OsString| text.to_string_lossy().into_owned();
+        variables.into_iter().flatten().map(|(name, value)| (text(name), text(value))).collect()
+    }
+
+    pub fn working_dir_of(pid: u32) -> Option<PathBuf> {
+        std::fs::read_link(format!("/proc/{pid}/cwd")).ok()
+    }
+
+    pub fn parent_of(pid: u32) -> Option<u32> {
+        if pid == std::process::id() {
+            return Some(std::os::unix::process::parent_id());
+        }
+        Some(Process::new(pid.cast_signed()).ok()?.stat().ok()?.ppid.cast_unsigned())
+    }
+
     pub fn find_by_arguments(is_wanted: impl Fn(&[OsString]) -> bool) -> Vec<u32> {
         let pids = all_processes().into_iter().flatten().flatten().map(|process| process.pid.cast_unsigned());
         pids.filter(|pid| is_wanted(&arguments_of(*pid))).collect()
@@ -35,7 +53,7 @@ mod os {
 mod os {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-    use super::OsString;
+    use super::{OsString, PathBuf};
 
     fn survey(processes: ProcessesToUpdate) -> System {
         let wanted =
@@ -56,6 +74,27 @@ mod os {
         let system = survey(ProcessesToUpdate::Some(&[pid]));
         let mut variables = system.process(pid)?.environ().iter();
         variables.find_map(|pair| Some(pair.to_str()?.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+    }
+
+    pub fn variables_of(pid: u32) -> Vec<(String, String)> {
+        let pid = Pid::from_u32(pid);
+        let system = survey(ProcessesToUpdate::Some(&[pid]));
+        let pairs = system.process(pid).into_iter().flat_map(|process| process.environ());
+        let pairs = pairs.filter_map(|pair| pair.to_str()?.split_once('='));
+        pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    }
+
+    pub fn working_dir_of(pid: u32) -> Option<PathBuf> {
+        let pid = Pid::from_u32(pid);
+        let wanted = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
+        let mut system = System::new();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+        Some(system.process(pid)?.cwd()?.to_owned())
+    }
+
+    pub fn parent_of(pid: u32) -> Option<u32> {
+        let pid = Pid::from_u32(pid);
+        Some(survey(ProcessesToUpdate::Some(&[pid])).process(pid)?.parent()?.as_u32())
     }
 
     pub fn find_by_arguments(is_wanted: impl Fn(&[OsString]) -> bool) -> Vec<u32> {

@@ -8,7 +8,7 @@ mod unix;
 mod windows;
 
 pub use host::{host_id, host_name, read_clocks};
-pub use launched::{arguments_of, find_by_arguments, variable_of};
+pub use launched::{arguments_of, find_by_arguments, parent_of, variable_of, variables_of, working_dir_of};
 pub use os::{
     Waker, create_private_dir, exit_at_once, outlive_hangups, private_file, replace, spawn_detached,
     spawn_in_background, terminal_input_at, terminate, wake,
@@ -29,6 +29,11 @@ pub fn find_process(pid: u32) -> Option<Process> {
 /// A process of another host cannot be seen from here, and counts as alive.
 pub fn is_alive(process: &Process) -> bool {
     process.host.is_other_than(host_id()) || os::start_time(process.pid) == Some(process.started)
+}
+
+/// Whether the process is known to read from a pipe or a file. Only Linux tells.
+pub fn has_no_terminal(pid: u32) -> bool {
+    cfg!(target_os = "linux") && terminal_input_at(pid).is_none()
 }
 
 /// Where to start this program again. If its file was replaced, this is the new one.

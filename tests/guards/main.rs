@@ -63,6 +63,7 @@ impl Sandbox {
             opened_at: clock::now(),
             length: 10 * SECOND,
             project_dir: self.project.clone(),
+            agent: String::new(),
             kind: Kind::Permission,
             tool: tool.into(),
             target: target.into(),

@@ -89,6 +89,7 @@ pub fn alert() -> Alert {
         body: "Sort the export".into(),
         notes: vec!["took 2m".into()],
         origin: Origin {
+            agent: String::new(),
             project: "shop".into(),
             branch: "main".into(),
             host: "laptop".into(),

@@ -28,7 +28,11 @@ pub fn read<'a>(fields: &Object<'a>) -> Option<Call<'a>> {
     if tool.is_empty() {
         return None;
     }
-    let input: Option<Object> = fields.get("tool_input");
+    Some(of(tool, fields.get("tool_input"), fields))
+}
+
+/// A call to `tool`. Routes and guards know tools by Claude Code's names, so other agents' calls end here too.
+pub fn of<'a>(tool: String, input: Option<Object<'a>>, fields: &Object) -> Call<'a> {
     let is_object = input.is_some();
     let input = input.unwrap_or_default();
     let kind = kind_of(&tool, &input);
@@ -45,14 +49,15 @@ pub fn read<'a>(fields: &Object<'a>) -> Option<Call<'a>> {
         CallKind::Plan { .. } => &["plan", "planFilePath"],
         _ => &[],
     };
-    Some(Call {
+    Call {
+        more_paths: Vec::new(),
         id: id_of(&fields.text("agent_id"), &tool, &kind, &input),
         description: input.text("description"),
         input: Box::new(JsonInput { fields: input, shown_apart }),
         tool,
         kind,
         is_readable,
-    })
+    }
 }
 
 fn dialect_of(tool: &str) -> Option<Dialect> {

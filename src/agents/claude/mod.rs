@@ -1,10 +1,10 @@
 //! Claude Code.
 
-mod call;
-mod output;
-mod payload;
+pub(super) mod call;
+pub(super) mod output;
+pub(super) mod payload;
 pub mod permissions;
-mod runtime;
+pub(super) mod runtime;
 mod sample;
 pub mod settings;
 mod status;
@@ -15,6 +15,7 @@ use hookhail_config::{Config, Environment, On};
 pub use sample::USUAL_ALERTS;
 
 use super::Agent;
+use super::settings::Registration;
 use crate::model::{Event, Reply, Session, Status};
 
 const NAME: &str = "claude";
@@ -24,6 +25,14 @@ pub struct Claude;
 impl Agent for Claude {
     fn name(&self) -> &'static str {
         NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn registration(&self) -> Option<&'static Registration> {
+        None
     }
 
     fn parse<'a>(&self, payload: &'a str, env: &Environment) -> Result<Option<Event<'a>>, String> {

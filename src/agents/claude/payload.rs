@@ -6,10 +6,11 @@ use std::time::Duration;
 use hookhail_channels::Kind;
 use hookhail_config::Environment;
 use hookhail_config::events::{EVENTS, INFORMING_TYPES};
-use serde_json::error::Category;
 
 use super::{call, runtime};
 use crate::agents::json::Object;
+use crate::agents::settings::is_installed;
+use crate::agents::{Agent, REGISTRY};
 use crate::model::{
     Actor, Background, Call, CallKind, Event, EventKind, Prompt, PromptId, PromptOrigin, Request, RouteName,
     TurnEnded,
@@ -28,13 +29,11 @@ const COMPARED_PAYLOAD_BYTES: usize = 32 * 1024;
 
 pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>>, String> {
     let payload = payload.trim_start_matches('\u{FEFF}').trim();
-    // serde_json's own message may quote the input.
-    let fields = Object::parse(payload).map_err(|error| match error.classify() {
-        _ if payload.is_empty() => "stdin is empty".into(),
-        Category::Eof => "the JSON on stdin is cut off".into(),
-        Category::Data => "stdin is not a JSON object of up to 10,000 fields".into(),
-        _ => format!("stdin is not valid JSON (line {}, column {})", error.line(), error.column()),
-    })?;
+    let fields = Object::of_payload(payload)?;
+    if let Some(guest) = guest_behind(&fields, env) {
+        // Where it has hooks of its own as well, those tell of the same event, and of more.
+        return if is_installed(guest, env) { Ok(None) } else { guest.parse(payload, env) };
+    }
     let written_name = fields.text("hook_event_name");
     let Some(&(name, subject_field)) = EVENTS.iter().find(|(known, _)| *known == written_name) else {
         return Ok(None);
@@ -58,6 +57,15 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         working_dir: (!working_dir.is_empty()).then(|| working_dir.into()),
         digest: digest(payload.as_bytes()),
     }))
+}
+
+/// The other agent that has sent this payload, having loaded Claude Code's settings.
+fn guest_behind(fields: &Object, env: &Environment) -> Option<&'static dyn Agent> {
+    // Claude Code sends neither field, so its own events cost no more than this.
+    if !fields.has("timestamp") && !fields.has("cursor_version") {
+        return None;
+    }
+    REGISTRY.iter().copied().find(|agent| agent.recognises(fields, env))
 }
 
 /// False only if a payload, which may be cut off or malformed, names another event than PreToolUse.
@@ -142,6 +150,7 @@ fn kind_of(name: &str, subject: &str, fields: &Object, call: Option<&Call>) -> E
         "StopFailure" => EventKind::TurnFailed {
             cause: subject.replace('_', " "),
             message: fields.first_text(&["last_assistant_message", "error_details"]),
+            may_retry: false,
         },
         // Claude Code's own helpers, such as prompt suggestions, stop with an empty agent type.
         "SubagentStop" if fields.get::<String>("agent_type").is_some_and(|kind| kind.is_empty()) => {
@@ -201,7 +210,7 @@ fn prompt(fields: &Object) -> Prompt {
     Prompt { origin, id: prompt_id(&text), turn: fields.text("prompt_id").chars().take(64).collect() }
 }
 
-fn prompt_id(text: &str) -> PromptId {
+pub fn prompt_id(text: &str) -> PromptId {
     let mut hasher = DefaultHasher::new();
     text.trim().chars().take(COMPARED_PROMPT_CHARS).collect::<String>().hash(&mut hasher);
     PromptId(hasher.finish())
@@ -233,7 +242,7 @@ fn background(tasks: &[Object]) -> Background {
     background
 }
 
-fn digest(payload: &[u8]) -> u64 {
+pub fn digest(payload: &[u8]) -> u64 {
     let (start, rest) = payload.split_at(payload.len().min(COMPARED_PAYLOAD_BYTES));
     let end = &rest[rest.len().saturating_sub(COMPARED_PAYLOAD_BYTES)..];
     let mut hasher = DefaultHasher::new();

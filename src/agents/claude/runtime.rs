@@ -76,6 +76,11 @@ fn is_under_live_session(pid: u32) -> bool {
     parent.is_some_and(|parent| parent != pid && platform::find_process(parent).is_some())
 }
 
+/// Whether a command of a live Claude Code session has started the program that runs this hook.
+pub fn runs_above(env: &Environment) -> bool {
+    env.var("CLAUDE_PID").and_then(|pid| platform::find_process(pid.parse().ok()?)).is_some()
+}
+
 fn passes_requests_to_host(pid: u32) -> bool {
     let arguments = platform::arguments_of(pid);
     arguments.windows(2).any(|pair| pair == ["--permission-prompt-tool", "stdio"])
@@ -101,6 +106,8 @@ fn powers(launch: Launch, event: &str, actor: &Actor) -> Powers {
         writes_terminal: has_terminal && event != "SessionEnd",
         // A background subagent's dialog stays hidden for as long as its hook runs.
         can_await_answer: event == "PermissionRequest" && *actor == Actor::Main,
+        shows_request: true,
+        follows_approval: false,
     }
 }
 

@@ -1,5 +1,7 @@
 //! Whether Claude Code runs hookhail: once, for the right events, and from a binary that exists.
 
+mod other_agents;
+
 use std::path::PathBuf;
 
 use hookhail_config::{Config, Environment, On, Places, Scope};
@@ -23,6 +25,11 @@ pub struct Hooks<'a> {
 
 impl Hooks<'_> {
     pub fn check(&self, findings: &mut Findings) {
+        let has_other_agent = other_agents::check(self.env, findings);
+        let is_unused = self.version.is_none() && self.registered.hooks.is_empty();
+        if has_other_agent && is_unused {
+            return;
+        }
         match self.version {
             Some(version) => findings.ok(format!("Claude Code {version}")),
             None => findings
@@ -36,6 +43,10 @@ impl Hooks<'_> {
                 .problem(format!("`disableAllHooks` in {} stops every hook", path.display()), "Remove it");
         }
         if self.registered.hooks.is_empty() {
+            if has_other_agent {
+                return findings
+                    .note("Claude Code has no hooks of hookhail's", format!("{INSTALL} for its alerts"));
+            }
             return findings.problem("hookhail is not registered, so it hears no events", INSTALL);
         }
         for hooks in self.registered.hooks.chunk_by(|one, next| one.source == next.source) {
@@ -66,6 +77,11 @@ impl Hooks<'_> {
             ),
             Lookup::Found(_) | Lookup::Unknowable => {}
         }
+        let is_projects = matches!(hook.source, Source::Settings(Scope::Project | Scope::Local));
+        if is_projects && hook.fails_without_program() && search_path("copilot", self.env, &[]).is_some() {
+            findings
+                .note(format!("Copilot loads {place}, and would refuse every call without {name}"), &cure);
+        }
         if hook.is_async {
             findings
                 .problem(format!("{place} runs it with `async`, so failures and answers are lost"), &cure);
@@ -89,8 +105,11 @@ impl Hooks<'_> {
             for other in hooks[index + 1..].iter().filter(|other| one.doubles(other)) {
                 let sources = [one.source, other.source];
                 // The team's file is not the user's to empty, and the plugin cannot add events.
-                let is_needed = sources.contains(&Source::Settings(Scope::Project))
-                    || (sources.contains(&Source::Plugin) && has_added_events);
+                let is_teams = sources.contains(&Source::Settings(Scope::Project));
+                // The local file's command differs from the user's for Copilot's sake.
+                let is_local_too = sources == [Source::Settings(Scope::User), Source::Settings(Scope::Local)];
+                let is_needed =
+                    is_teams || is_local_too || (sources.contains(&Source::Plugin) && has_added_events);
                 let places = format!("{} and {}", self.place(one.source), self.place(other.source));
                 let cure = match (one.source, other.source) {
                     _ if one.source == other.source => {
@@ -99,7 +118,10 @@ impl Hooks<'_> {
                     (_, Source::Plugin) => {
                         "Alerts still come once. Run `claude plugin uninstall hookhail`".into()
                     }
-                    _ => "Alerts still come once. `hookhail uninstall` removes either, at your choice".into(),
+                    _ if is_teams => {
+                        "Keep both: alerts still come once, and one of them is your team's".into()
+                    }
+                    _ => "Alerts still come once. `hookhail uninstall --local` leaves just your own".into(),
                 };
                 findings.add(
                     Level::problem_if(!is_needed),

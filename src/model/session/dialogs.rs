@@ -22,7 +22,7 @@ impl Session {
             call: call.map_or(CallState::None, CallState::Pending),
             ..Dialog::default()
         };
-        if call.is_some() && !self.runtime.shows_dialogs {
+        if call.is_some() && !(self.runtime.shows_dialogs && event.powers.shows_request) {
             self.turn.refusals.push(Refusal { dialog, notice, route_names: event.route_names.clone() });
             keep_last(&mut self.turn.refusals, MAX_REFUSALS);
             return Effect::Refused;
@@ -80,9 +80,11 @@ impl Session {
         let wait = match self.turn.refusals.pop_if(|refusal| refusal.dialog.topic == request.topic) {
             // The request was not refused after all: some host shows it to a person.
             Some(Refusal { dialog, notice, route_names }) => {
-                self.runtime.role = Role::Attended;
-                self.runtime.shows_dialogs = true;
-                self.runtime.is_hosted = true;
+                if !self.runtime.shows_dialogs {
+                    self.runtime.role = Role::Attended;
+                    self.runtime.shows_dialogs = true;
+                    self.runtime.is_hosted = true;
+                }
                 self.open(WaitKind::Dialog(dialog), notice, &route_names, now)
             }
             None => {

@@ -25,6 +25,9 @@ impl Session {
     /// then neither locks nor writes anything.
     pub fn is_changed_by(event: &Event, stored: impl FnOnce() -> Option<Self>) -> bool {
         match event.kind {
+            EventKind::BeforeCall if event.powers.follows_approval => {
+                stored().is_some_and(|session| session.awaits_result())
+            }
             EventKind::BeforeCall | EventKind::Other { .. } => false,
             EventKind::CallsEnded => stored().is_some_and(|session| session.awaits_result()),
             EventKind::CallEnded { .. } => stored().is_some_and(|session| {
@@ -59,13 +62,17 @@ impl Session {
 
     fn react(&mut self, event: &Event, notice: Notice, status: Option<&Status>, now: Timestamp) -> Effect {
         let answered = ClosedBy::Answered.at(now);
+        if event.call.is_some() {
+            // The model has answered, so a new try after an error has worked.
+            self.close_all(ClosedBy::Replaced.at(now), Wait::is_unconfirmed_failure);
+        }
         match &event.kind {
             EventKind::Asks(request) => return self.ask(event, request, notice, now),
             EventKind::StillAsks(request) | EventKind::OtherSessionAsks { request, .. } => {
                 return self.ask_again(event, request, notice, now);
             }
             EventKind::TurnEnded(ended) => return self.finish_turn(event, ended, notice, status, now),
-            EventKind::TurnFailed { .. } => return self.fail_turn(event, notice, now),
+            EventKind::TurnFailed { may_retry, .. } => return self.fail_turn(event, *may_retry, notice, now),
             EventKind::Idle { .. } => return self.go_idle(event, notice, status, now),
             EventKind::SessionEnded { by_user } => return self.end(*by_user, status, now),
             EventKind::HelperEnded => return Effect::Dropped(Reason::AgentsHelper),
@@ -73,6 +80,12 @@ impl Session {
             EventKind::Prompt(prompt) => self.take_prompt(prompt, status, now),
             EventKind::Answered { topic } => self.note_answer(topic, now),
             EventKind::Interrupted { by_user } => self.interrupt(&event.actor, *by_user, now),
+            EventKind::TurnStopped => self.stop_turn(now),
+            EventKind::BeforeCall if event.powers.follows_approval => {
+                if let Some(call) = &event.call {
+                    self.note_result(call.id, now);
+                }
+            }
             EventKind::CallEnded { ran_for } => {
                 if event.actor == Actor::Main {
                     self.turn.is_running = true;
@@ -116,6 +129,7 @@ impl Session {
     }
 
     fn end(&mut self, by_user: bool, status: Option<&Status>, now: Timestamp) -> Effect {
+        self.confirm_failure();
         let is_idle = status.is_some_and(|status| status.activity == Activity::Idle);
         let has_work =
             self.turn.is_running || self.open_waits().any(|wait| wait.is_dialog() || wait.goes_on());

@@ -1,11 +1,12 @@
 //! A session's waits, as a pure state machine over events, the agent's status and `now`.
 //!
-//! `events` says what each event does, with `dialogs` and `turns` for the two kinds of wait. `status` says
-//! what happens between events, and `answers` what a button does.
+//! `events` says what each event does, with `dialogs` and `turns` for the two kinds of wait. `status` and
+//! `signs` say what happens between events, and `answers` what a button does.
 
 mod answers;
 mod dialogs;
 mod events;
+mod signs;
 mod status;
 mod turns;
 
@@ -161,7 +162,7 @@ impl Session {
     pub fn take_finished_waits(&mut self) -> Vec<Waited> {
         let mut finished = Vec::new();
         for wait in &mut self.waits {
-            finished.extend(wait.conclude(&self.project_dir, self.runtime.role));
+            finished.extend(wait.conclude(&self.project_dir, &self.origin.agent, self.runtime.role));
         }
         while self.waits.iter().filter(|wait| !wait.is_open()).count() > MAX_CLOSED_WAITS {
             let Some(oldest) = self.waits.iter().position(|wait| !wait.is_open()) else { break };

@@ -95,7 +95,9 @@ impl Session {
     /// Whether the same status may mean something else in a moment.
     pub fn is_settling(&self, status: &Status, now: Timestamp) -> bool {
         let is_fresh = |wait: &Wait| !wait.opened_at.is_older_than(HOST_SHOWS_WITHIN + SAME_MOMENT, now);
+        let is_about_to_show = |wait: &Wait| wait.is_dialog() && !wait.was_shown() && is_fresh(wait);
         status.steady_activity(now) != status.activity
+            || (status.activity == Activity::Waiting && self.open_waits().any(is_about_to_show))
             || ((self.has_team || self.runtime.is_hosted) && self.open_waits().any(is_fresh))
     }
 

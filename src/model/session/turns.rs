@@ -73,6 +73,10 @@ impl Session {
         // A prompt that is typed during a turn is heard at once, under that turn's id.
         let is_same_turn = self.turn.is_running && !prompt.turn.is_empty() && prompt.turn == self.turn.id;
         self.turn.has_queued_prompt = origin == PromptOrigin::Desk && is_same_turn;
+        // Some agents have no event for an interrupt, and then only the next turn's id shows the last one's end.
+        if !is_same_turn && !prompt.turn.is_empty() && origin == PromptOrigin::Desk {
+            self.turn.is_running = false;
+        }
         self.turn.id = prompt.turn.clone();
         match origin {
             PromptOrigin::Desk => {
@@ -174,14 +178,40 @@ impl Session {
         true
     }
 
-    pub(super) fn fail_turn(&mut self, event: &Event, notice: Notice, now: Timestamp) -> Effect {
+    pub(super) fn fail_turn(
+        &mut self,
+        event: &Event,
+        may_retry: bool,
+        notice: Notice,
+        now: Timestamp,
+    ) -> Effect {
         // An unattended run does not wait for this event's hook, so the session's end can be heard first.
         if self.ended.is_some()
             && let Some(death) = self.open_waits().find(|wait| wait.notice.kind == Kind::Failed)
         {
             return Effect::Joined(death.id);
         }
-        Effect::Opened(self.open_turn_end(Progress::Settled, notice, &event.route_names, now).id)
+        if may_retry && let Some(first) = self.open_waits().find(|wait| wait.is_unconfirmed_failure()) {
+            return Effect::Joined(first.id);
+        }
+        let progress = if may_retry { Progress::GoesOn } else { Progress::Settled };
+        Effect::Opened(self.open_turn_end(progress, notice, &event.route_names, now).id)
+    }
+
+    /// The turn was over at this time, whatever ended it.
+    pub(super) fn stop_turn(&mut self, at: Timestamp) {
+        self.turn.stop();
+        self.confirm_failure();
+        self.end_calls(ClosedBy::Answered.at(at), |wait| {
+            wait.is_dialog_of(&Actor::Main) && wait.opened_at <= at
+        });
+    }
+
+    /// No more tries will follow the last error.
+    pub(super) fn confirm_failure(&mut self) {
+        for wait in self.open_waits_mut().filter(|wait| wait.is_unconfirmed_failure()) {
+            wait.set_progress(Progress::Settled);
+        }
     }
 
     pub(super) fn go_idle(

@@ -38,10 +38,10 @@ impl<'a> Disk<'a> {
         Self { site, agent_dir, anchors: RefCell::default() }
     }
 
-    /// The file that the call names, and those that its commands write. `None` past a limit.
+    /// The files that the call names, and those that its commands write. `None` past a limit.
     pub fn touched_by(&self, call: &Call, sources: &[Source]) -> Option<Vec<Touched>> {
         let mut touched = Vec::new();
-        if let Some(path) = call.path() {
+        for path in call.path().into_iter().chain(call.more_paths.iter().map(String::as_str)) {
             add(&mut touched, &self.site.working_dir.join(self.site.with_home(path)), &Written::default())?;
         }
         for script in sources.iter().filter(|source| may_write(source)).map(Source::script) {

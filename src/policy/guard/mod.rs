@@ -28,7 +28,7 @@ struct Inspection<'a> {
 }
 
 /// Why the event's call is refused, if it is. The text quotes nothing of the call, which may hold a secret.
-/// `agent_dir` is the folder of the agent's own settings.
+/// `agent_dir` is the folder that `<claude>` stands for in a path.
 pub fn refusal(config: &Config, event: &Event, agent_dir: &Path, env: &Environment) -> Option<String> {
     if event.kind != EventKind::BeforeCall {
         return None;

@@ -25,9 +25,12 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// `None` for another project's wait, and for one that was no permission prompt with a known answer.
+    /// `None` for another project's or agent's wait, and for one that was no permission prompt with a known answer.
     pub fn of(waited: &Waited, project: &Project) -> Option<Self> {
-        let approved = waited.approved.filter(|_| waited.project_dir == project.identity())?;
+        if waited.project_dir != project.identity() || !waited.agent.is_empty() {
+            return None;
+        }
+        let approved = waited.approved?;
         let target = waited.target.as_str();
         let single = |need: Option<Rule>, can_teach: bool| Self {
             lessons: if can_teach { need.iter().cloned().collect() } else { Vec::new() },

@@ -18,6 +18,13 @@ const HINT: &str = concat!(
     r#"grep -Eq '"source": ?"(clear|compact)"' || echo '{"systemMessage":"#,
     r#""hookhail is not installed, so no alerts are sent. Install it to get them; nothing else needs it."}'"#,
 );
+/// A teammate has not chosen hookhail, and so hears of it once. Only the first `mkdir` of a folder succeeds.
+const TEAM_HINT: &str = concat!(
+    r#"cat >/dev/null; D="${XDG_CACHE_HOME:-$HOME/.cache}"; mkdir -p "$D" 2>/dev/null; "#,
+    r#"mkdir "$D/hookhail-hint-shown" 2>/dev/null && echo '{"systemMessage":"#,
+    r#""This project is set up for hookhail, an optional program that alerts your desktop or phone when "#,
+    r#"Claude Code needs you. hookhail is not installed, and nothing else needs it. This is shown only once."}'"#,
+);
 
 /// Without Git Bash, Windows gives a hook to PowerShell. There a backslash escapes nothing, so the quote
 /// closes early and `<#` starts a comment that hides the text for `sh`.
@@ -27,6 +34,8 @@ const FOR_POWERSHELL: &str =
     " #> >$null; if (Get-Command hookhail -ErrorAction Ignore) { hookhail hook }; exit 0";
 /// What follows `H=` and the program's path.
 const OR_ON_PATH: &str = r#"; [ -x "$H" ] || H=hookhail; exec "$H" hook"#;
+const OR_NOTHING: &str =
+    r#"; [ -x "$H" ] || H=hookhail; command -v "$H" >/dev/null && exec "$H" hook; cat >/dev/null"#;
 
 /// Where `Form::Shared` looks after PATH: Cargo's folder, and one for a link to a binary anywhere else.
 pub fn shared_folders(places: &Places) -> [PathBuf; 2] {
@@ -41,8 +50,13 @@ pub enum Form {
     Shell(String),
     /// This program, or the `hookhail` on PATH where that path is missing: in a container that shares the file.
     ShellOrPath(String),
-    /// Whichever `hookhail` the machine has, if any: for files that other people share.
+    /// The same, but with no program it does nothing. Copilot loads a project's settings too, and refuses
+    /// each call whose hook fails.
+    ShellOrNothing(String),
+    /// Whichever `hookhail` the machine has, if any: for the plugin.
     Shared,
+    /// The same, for the settings that a team shares.
+    Team,
 }
 
 impl Form {
@@ -65,9 +79,13 @@ impl Form {
             Self::ShellOrPath(program) => {
                 format!("H={}{OR_ON_PATH}", shlex::try_quote(program).unwrap_or_default())
             }
-            Self::Shared => {
+            Self::ShellOrNothing(program) => {
+                format!("H={}{OR_NOTHING}", shlex::try_quote(program).unwrap_or_default())
+            }
+            Self::Shared | Self::Team => {
+                let hint = if matches!(self, Self::Team) { TEAM_HINT } else { HINT };
                 // The event is read even so, or Claude Code would write a large one to a closed pipe.
-                let otherwise = if event == "SessionStart" { HINT } else { "cat >/dev/null" };
+                let otherwise = if event == "SessionStart" { hint } else { "cat >/dev/null" };
                 format!("{FOR_SH}{WIDEN_PATH}; {LAUNCH}; {otherwise}; exit 0{FOR_POWERSHELL}")
             }
         }
@@ -90,7 +108,9 @@ pub(super) fn recognise(handler: &Value) -> Option<Runs> {
     if command.trim_start_matches(FOR_SH).starts_with("PATH=") && command.contains(LAUNCH) {
         return Some(Runs::Shared);
     }
-    if let Some(quoted) = command.strip_prefix("H=").and_then(|rest| rest.strip_suffix(OR_ON_PATH)) {
+    if let Some(rest) = command.strip_prefix("H=")
+        && let Some(quoted) = rest.strip_suffix(OR_ON_PATH).or(rest.strip_suffix(OR_NOTHING))
+    {
         return shlex::split(quoted)?.pop().map(Runs::ProgramOrPath);
     }
     let words: Vec<String> = match handler["args"].as_array() {
@@ -109,6 +129,19 @@ pub(super) fn recognise(handler: &Value) -> Option<Runs> {
             words.windows(2).any(is_call).then_some(Runs::Within)
         }
     }
+}
+
+/// The program, if the handler runs hookhail and nothing else.
+pub fn program_of(handler: &Value) -> Option<String> {
+    match recognise(handler)? {
+        Runs::Program(program) | Runs::ProgramOrPath(program) => Some(program),
+        Runs::Shared => Some("hookhail".into()),
+        Runs::Within => None,
+    }
+}
+
+pub(super) fn is_quiet(handler: &Value) -> bool {
+    handler["command"].as_str().is_some_and(|command| command.ends_with(OR_NOTHING))
 }
 
 fn is_hookhail(program: &str) -> bool {

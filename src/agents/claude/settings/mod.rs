@@ -3,20 +3,30 @@
 mod edit;
 mod handler;
 mod hearing;
-mod memory;
 mod needs;
 mod own_notifications;
 mod registered;
-mod reprint;
-mod settings_file;
 mod version;
 
-pub use edit::{empty_places, register, unregister};
-pub use handler::{Form, shared_folders};
+use std::path::PathBuf;
+
+pub use edit::{register, unregister};
+pub use handler::{Form, program_of, shared_folders};
 pub use hearing::unheard_guards;
-pub use memory::Memory;
+use hookhail_config::{Environment, Places, Scope};
 pub use needs::{BASE_EVENTS, ESSENTIAL_EVENTS, Need, base_needs, entries, needs};
 pub use own_notifications::own_notifications;
 pub use registered::{Hook, Registered, Source};
-pub use settings_file::{SettingsFile, settings_path};
 pub use version::Version;
+
+use super::runtime;
+pub use crate::agents::settings::edit::empty_places;
+pub use crate::agents::settings::{Memory, SettingsFile};
+
+pub fn settings_path(scope: Scope, places: &Places, env: &Environment) -> PathBuf {
+    match scope {
+        Scope::User => runtime::config_dir(env).join("settings.json"),
+        Scope::Project => places.project.root.join(".claude").join("settings.json"),
+        Scope::Local => places.project.root.join(".claude").join("settings.local.json"),
+    }
+}

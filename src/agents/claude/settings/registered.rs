@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use hookhail_config::{Environment, Matcher, On, Places, Scope, events, read_text};
 use serde_json::{Map, Value};
 
-use super::handler::{Runs, recognise};
+use super::handler::{Runs, is_quiet, recognise};
 use super::needs::as_claude_spells;
-use super::settings_file::parse;
 use super::{BASE_EVENTS, settings_path};
+use crate::agents::settings::parse;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
@@ -26,6 +26,7 @@ pub struct Hook {
     /// Claude Code ignores an asynchronous hook's decision, and never shows its messages.
     pub is_async: bool,
     pub has_args: bool,
+    is_quiet: bool,
     runs: Runs,
 }
 
@@ -43,6 +44,11 @@ impl Hook {
         matches!(self.runs, Runs::ProgramOrPath(_))
     }
 
+    /// Whether it ends in an error where its program is missing.
+    pub fn fails_without_program(&self) -> bool {
+        self.program().is_some() && !self.is_quiet
+    }
+
     /// Whether a person wrote it into a longer command, which `install` and `uninstall` leave alone.
     pub fn is_handwritten(&self) -> bool {
         self.runs == Runs::Within
@@ -50,7 +56,8 @@ impl Hook {
 
     /// Whether one event can start both. Claude Code runs equal commands in its settings only once.
     pub fn doubles(&self, other: &Self) -> bool {
-        let is_equal = (&self.runs, self.has_args) == (&other.runs, other.has_args)
+        let is_equal = (&self.runs, self.has_args, self.is_quiet)
+            == (&other.runs, other.has_args, other.is_quiet)
             && (self.source == Source::Plugin) == (other.source == Source::Plugin);
         let overlaps = |one: &Self, other: &Self| match &one.matcher {
             Matcher::Any => true,
@@ -103,6 +110,7 @@ impl Registered {
                 matcher: Matcher::Any,
                 is_async: false,
                 has_args: false,
+                is_quiet: true,
                 runs: Runs::Shared,
             })),
             None => {}
@@ -141,6 +149,7 @@ impl Registered {
                     Some(Hook {
                         runs: recognise(handler)?,
                         matcher: Matcher::parse(group["matcher"].as_str().unwrap_or_default()).ok()?,
+                        is_quiet: is_quiet(handler),
                         source,
                         event: event.clone(),
                         is_async: handler["async"] == true,

@@ -1,10 +1,10 @@
 //! Makes a JSON text say a changed value, by editing it in place. What did not change keeps its bytes.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
 
-/// `original` is blank, or a text that serde_json has read as an object.
+/// `original` is blank, or a text that has been read as an object.
 pub(super) fn reprint(settings: &Map<String, Value>, original: &str) -> String {
     let blank = format!("{{}}{}", crate::user_file::line_end(original));
     let text = if original.trim().is_empty() { &blank } else { original };
@@ -66,7 +66,24 @@ fn update(node: &CstNode, value: &Value) -> bool {
     true
 }
 
+/// `None` if the text is not an object in JSON with comments.
+pub(super) fn read_with_comments(text: &str) -> Option<Map<String, Value>> {
+    let root = CstRootNode::parse(text, &ParseOptions::default()).ok()?;
+    Some(fields_of(&root.object_value()?))
+}
+
+fn fields_of(object: &CstObject) -> Map<String, Value> {
+    let field = |property: CstObjectProp| Some((property.decoded_name()?, value_of(&property.value()?)));
+    object.properties().into_iter().filter_map(field).collect()
+}
+
 fn value_of(node: &CstNode) -> Value {
+    if let Some(object) = node.as_object() {
+        return fields_of(&object).into();
+    }
+    if let Some(array) = node.as_array() {
+        return array.elements().iter().map(value_of).collect();
+    }
     serde_json::from_str(&node.to_string()).unwrap_or_default()
 }
 

@@ -1,37 +1,38 @@
-//! One of Claude Code's settings files, opened for editing. It is the user's, so all else in it stays.
+//! One of an agent's settings files, opened for editing. It is the user's, so all else in it stays.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
-use hookhail_config::{Environment, Places, Scope, read_text};
+use hookhail_config::read_text;
 use serde_json::{Map, Value};
 
-use super::reprint::reprint;
-use crate::agents::claude::runtime;
+use super::reprint::{read_with_comments, reprint};
 use crate::user_file::{read_for_edit, replace_file};
-
-pub fn settings_path(scope: Scope, places: &Places, env: &Environment) -> PathBuf {
-    match scope {
-        Scope::User => runtime::config_dir(env).join("settings.json"),
-        Scope::Project => places.project.root.join(".claude").join("settings.json"),
-        Scope::Local => places.project.root.join(".claude").join("settings.local.json"),
-    }
-}
 
 pub struct SettingsFile {
     pub path: PathBuf,
     /// Change this, and `save`. It is empty for a missing or blank file.
     pub settings: Map<String, Value>,
     original: Option<String>,
+    original_settings: Map<String, Value>,
 }
 
 impl SettingsFile {
     /// The error names the file, the cause and the cure.
     pub fn open(path: PathBuf) -> Result<Self> {
+        Self::read(path, parse)
+    }
+
+    /// For an agent that allows comments in its JSON. They stay where they are.
+    pub fn open_with_comments(path: PathBuf) -> Result<Self> {
+        Self::read(path, |text| read_with_comments(text).map_or_else(|| parse(text), Ok))
+    }
+
+    fn read(path: PathBuf, parse: fn(&str) -> Result<Map<String, Value>, String>) -> Result<Self> {
         let original = read_for_edit(&path)?;
         let settings = parse(original.as_deref().unwrap_or_default())
             .map_err(|cause| anyhow!("{} {cause}. Correct it first", path.display()))?;
-        Ok(Self { path, settings, original })
+        Ok(Self { path, original_settings: settings.clone(), settings, original })
     }
 
     pub fn existed(&self) -> bool {
@@ -39,7 +40,7 @@ impl SettingsFile {
     }
 
     pub fn is_changed(&self) -> bool {
-        parse(self.original.as_deref().unwrap_or_default()).as_ref() != Ok(&self.settings)
+        self.original_settings != self.settings
     }
 
     /// What `save` writes.
@@ -61,7 +62,8 @@ impl SettingsFile {
 
     /// Saves, but removes a file that has nothing left in it, unless it is a link.
     pub fn save_or_remove(&self) -> Result<()> {
-        if !self.settings.is_empty() || !self.is_changed() || self.path.is_symlink() {
+        let has_comments = parse(self.original.as_deref().unwrap_or_default()).is_err();
+        if !self.settings.is_empty() || has_comments || !self.is_changed() || self.path.is_symlink() {
             return self.save();
         }
         // A file that is mounted into a container cannot be removed.
@@ -70,7 +72,7 @@ impl SettingsFile {
 }
 
 /// serde_json's syntax errors give a line and a column, and never the text, which may hold a secret.
-pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
+pub fn parse(text: &str) -> Result<Map<String, Value>, String> {
     if text.trim().is_empty() {
         return Ok(Map::new());
     }

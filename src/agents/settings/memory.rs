@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
+use super::SettingsFile;
+use super::edit::empty_places;
 use crate::store::Store;
 
 const FILE: &str = "installs.jsonl";
@@ -26,6 +28,15 @@ impl Memory {
     pub fn read(store: &Store, settings: &Path) -> Self {
         let mut all: Memories = store.read(FILE);
         all.remove(settings.to_string_lossy().as_ref()).unwrap_or_default()
+    }
+
+    /// Comes before the hooks are put into the file.
+    pub fn keep_empty_places(&mut self, file: &SettingsFile) {
+        if file.existed() {
+            self.kept.extend(empty_places(&file.settings));
+            self.kept.sort();
+            self.kept.dedup();
+        }
     }
 
     pub fn write(self, store: &Store, settings: &Path) -> anyhow::Result<()> {

@@ -18,6 +18,8 @@ from backlog import backlog_rows, idle_shares
 from desk import PATIENCE, Desk, Run
 from servers import Servers
 
+from agents import AgentDesk, other_agents
+
 NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
@@ -56,6 +58,17 @@ class Bench:
         home = Path(tempfile.mkdtemp(dir=self.folder))
         desk = Desk(home, self.builds[build], self.servers.urls[server], self.servers.roots, config)
         return self.stack.enter_context(closing(desk))
+
+    def agent_desk(self, build: str, agent: str, config: str = "") -> AgentDesk:
+        desk = AgentDesk(self.desk(build, config=config), agent)
+        return self.stack.enter_context(closing(desk))
+
+    def agent_alerting(self, desk: AgentDesk, scene: str) -> tuple[float, float]:
+        desk.play("prompt")
+        times = self.arrival(desk.play(scene))
+        time.sleep(0.005)
+        desk.desk.cool_down()
+        return times
 
     def add(self, row: str, who: str, trial: Callable[[], tuple[float, float]], share: float = 1) -> None:
         self.trials += [((row, who), trial)] * max(1, round(self.runs * share))
@@ -96,6 +109,29 @@ def silent(desk: Desk, command: Sequence[str | Path], event: str = "PostToolUse-
     if desk.pending():
         raise RuntimeError(f"{command} has queued {desk.pending()}")
     return run.seconds, 0
+
+
+def agent_silent(desk: AgentDesk) -> tuple[float, float]:
+    run = desk.play("shell")
+    if desk.desk.pending():
+        raise RuntimeError(f"{desk.agent} has queued {desk.desk.pending()}")
+    return run.seconds, 0
+
+
+def agent_cases(agent: str) -> tuple[list[str], list[str]]:
+    """The names of its cases with an alert, and of those with nothing to send."""
+    scenes = [scene for scene in ("approval", "done") if scene in other_agents()[agent]["scenes"]]
+    return [f"{agent}: {scene}" for scene in scenes], [f"{agent}: a call, both guard presets"]
+
+
+def plan_agents(bench: Bench) -> None:
+    for build, agent in product(bench.builds, other_agents()):
+        alerting, (guarded,) = agent_cases(agent)
+        for row in alerting:
+            bench.add(
+                row, build, partial(bench.agent_alerting, bench.agent_desk(build, agent), row.split()[1])
+            )
+        bench.add(guarded, build, partial(agent_silent, bench.agent_desk(build, agent, GUARDS)))
 
 
 def peers(tools: Path, url: str) -> dict[str, list[str | Path]]:
@@ -253,6 +289,10 @@ def report(bench: Bench) -> None:
         budget_row(bench, "With an alert", alerting, ALERT_BUDGET),
         budget_row(bench, "With nothing to send", silent_cases, SILENT_BUDGET),
     ]
+    for agent in other_agents():
+        with_alert, with_nothing = agent_cases(agent)
+        budgets.append(budget_row(bench, f"{agent}, with an alert", with_alert, ALERT_BUDGET))
+        budgets.append(budget_row(bench, f"{agent}, with nothing to send", with_nothing, SILENT_BUDGET))
     table(["Slowest case, and its budget", *builds], budgets)
     held = [
         [row, *(bench.with_ratio(row, b) for b in builds), *(plain(row, o) for o in others)]
@@ -288,6 +328,7 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         bench = Bench(builds, args.tools, args.runs, folder, Servers(folder), stack)
         plan(bench)
+        plan_agents(bench)
         random.Random(1).shuffle(bench.trials)
         for key, trial in bench.trials:
             held, arrived = trial()

@@ -109,6 +109,7 @@ pub fn register(
     };
     settings::register(&mut file.settings, &needs, &form, &memory.kept)
         .map_err(|cause| anyhow!("{}: {cause}. Correct it first", file.path.display()))?;
+    memory.keep_spacing(&file);
     if dry_run {
         preview(&file);
     } else {

@@ -32,11 +32,8 @@ impl Tail {
 }
 
 pub fn time_of(entry: &Object) -> Option<Timestamp> {
-    let millis = match entry.get("timestamp") {
-        Some(millis) => millis,
-        None => entry.text("timestamp").parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok()?,
-    };
-    Some(Timestamp::from_millis(millis))
+    let time: jiff::Timestamp = entry.text("timestamp").parse().ok()?;
+    Some(Timestamp::from_millis(time.as_millisecond().try_into().ok()?))
 }
 
 /// The word under this key at the transcript's start.

@@ -64,9 +64,9 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 
 fn unregister(args: &Args, places: &Places, store: &Store, env: &Environment) -> Result<()> {
     let mut file = args.target.open(places, env)?;
-    let Memory { kept, .. } = Memory::read(store, &file.path);
-    settings::unregister(&mut file.settings, &kept);
-    let may_remove = !kept.contains(&String::new());
+    let memory = Memory::read(store, &file.path);
+    settings::unregister(&mut file.settings, &memory.kept);
+    let may_remove = memory.give_back(&mut file);
     let change = Change::Settings { file, memory: Memory::default(), may_remove };
     other_agents::remove(&change, args.dry_run, store)
 }

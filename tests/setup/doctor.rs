@@ -70,7 +70,7 @@ fn each_fault_of_the_hooks_is_a_problem_with_its_cure() {
 fn running_twice_is_a_problem_unless_the_team_shares_one_of_the_two() {
     let sandbox = installed();
     sandbox.install(&["--local"]);
-    assert_eq!(found(&sandbox, "problem"), "", "Claude Code runs equal commands once");
+    assert_eq!(found(&sandbox, "problem"), "", "the local file may be there for its own events");
     sandbox.install(&["--project"]);
     assert_has(&found(&sandbox, "note"), "runs twice");
     sandbox.write("shop/.claude/settings.local.json", r#"{"enabledPlugins": {"hookhail@hookhail": true}}"#);

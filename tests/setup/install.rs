@@ -154,7 +154,9 @@ fn claude_config_dir_and_local_pick_their_own_files() {
     sandbox.set("CLAUDE_CONFIG_DIR", folder.to_str().unwrap());
     sandbox.install(&[]);
     sandbox.install(&["--local"]);
-    assert_eq!(sandbox.hooks("work claude/settings.json"), sandbox.hooks("shop/.claude/settings.local.json"));
+    for file in ["work claude/settings.json", "shop/.claude/settings.local.json"] {
+        assert_eq!(events(&sandbox.hooks(file)), BASE_EVENTS);
+    }
     assert!(!sandbox.home.join(USER_SETTINGS).exists());
 }
 

@@ -14,6 +14,8 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 pub use server::{Reply, Request, Server, unused_address, wait_for, wait_until};
+#[cfg(target_os = "linux")]
+pub use terminal::open_terminal;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hookhail");
 

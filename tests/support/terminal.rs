@@ -40,7 +40,7 @@ impl Sandbox {
     }
 }
 
-fn open_terminal() -> (File, File) {
+pub fn open_terminal() -> (File, File) {
     let (mut outer, mut inner) = (0, 0);
     // SAFETY: both pointers are to live locals, and each new descriptor gets one owner.
     let pair = unsafe {

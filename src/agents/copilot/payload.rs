@@ -10,7 +10,6 @@ use crate::agents::json::Object;
 use crate::agents::launch::Launch;
 use crate::agents::report::{self, PERMISSION, QUESTION, Report};
 use crate::agents::tools::{self, NATIVE_SHELL};
-use crate::agents::transcript::time_of;
 use crate::agents::{Agent, claude};
 use crate::model::{Call, CallKind, Event, EventKind, Question, QuestionOption, Role};
 
@@ -87,10 +86,8 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
             _ => return Ok(None),
         },
         "PostToolUse" | "PostToolUseFailure" => EventKind::CallEnded { ran_for: Duration::ZERO },
-        "Stop" => {
-            let reply = time_of(&fields).and_then(|at| transcript::reply(&transcript, at));
-            report::turn_ended(reply.unwrap_or_default())
-        }
+        // The reply is in no event, and not yet in the transcript.
+        "Stop" => report::turn_ended(String::new()),
         "SubagentStop" => EventKind::SubagentEnded {
             name: fields.text("agent_name"),
             reply: fields.text("last_assistant_message"),

@@ -1,16 +1,12 @@
-//! Copilot's transcript, which alone tells of an answer, of an error's last try and of the reply's text.
-//! It is written a moment late, so each entry counts only by its own time.
+//! Copilot's transcript, which alone tells of an answer and of an error's last try. It is written a moment
+//! late, so each entry counts only by its own time.
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::time::Duration;
 
 use crate::agents::transcript::{Tail, time_of};
-use crate::model::{Session, Sign, Timestamp};
+use crate::model::{Session, Sign};
 
 pub const FILE_NAME: &str = "events.jsonl";
-/// An older reply is that of an earlier turn.
-const REPLY_PRECEDES_STOP_BY: Duration = Duration::from_secs(5);
 
 pub fn signs(session: &Session) -> Vec<Sign> {
     let Some(path) = &session.runtime.status_file else { return Vec::new() };
@@ -52,13 +48,4 @@ pub fn signs(session: &Session) -> Vec<Sign> {
         }
     }
     signs
-}
-
-/// The main agent's last words in the turn that ended at this time.
-pub fn reply(path: &Path, ended_at: Timestamp) -> Option<String> {
-    let tail = Tail::of(path);
-    let is_message = |kind: String| kind == "assistant.message" || kind == "user.message";
-    let last = tail.entries().rfind(|entry| is_message(entry.text("type")) && !entry.has("agentId"))?;
-    let is_this_turns = time_of(&last)?.distance_to(ended_at) < REPLY_PRECEDES_STOP_BY;
-    (is_this_turns && last.text("type") == "assistant.message").then(|| last.object("data").text("content"))
 }

@@ -89,6 +89,7 @@ pub fn plan_install(agent: &dyn Agent, program: &str, store: &Store, env: &Envir
                 memory.kept.push(VERSION.into());
             }
             register(&mut file, hooks, &Launcher { program, agent: agent.name() }, &memory.kept)?;
+            memory.keep_spacing(&file);
             Ok(Change::Settings { file, memory, may_remove: false })
         }
     }
@@ -100,13 +101,18 @@ pub fn plan_uninstall(agent: &dyn Agent, store: &Store, env: &Environment) -> Re
         return Ok(Change::Plugin { before: read_plugin(&path)?, path, after: None });
     };
     let mut file = open(hooks, path)?;
-    let Memory { kept, .. } = Memory::read(store, &file.path);
-    edit::unregister(&mut file.settings, &|handler| program_of(handler, agent.name()).is_some(), &kept);
+    let memory = Memory::read(store, &file.path);
+    edit::unregister(
+        &mut file.settings,
+        &|handler| program_of(handler, agent.name()).is_some(),
+        &memory.kept,
+    );
     let has_only_version = file.settings.len() == 1 && file.settings.contains_key("version");
-    if file.is_changed() && has_only_version && !kept.iter().any(|place| place == VERSION) {
+    if file.is_changed() && has_only_version && !memory.kept.iter().any(|place| place == VERSION) {
         file.settings.clear();
     }
-    Ok(Change::Settings { file, memory: Memory::default(), may_remove: !kept.contains(&String::new()) })
+    let may_remove = memory.give_back(&mut file);
+    Ok(Change::Settings { file, memory: Memory::default(), may_remove })
 }
 
 /// `None` if the agent's file does not run hookhail.

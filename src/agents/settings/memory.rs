@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::SettingsFile;
 use super::edit::empty_places;
+use super::spacing::Spacing;
 use crate::store::Store;
 
 const FILE: &str = "installs.jsonl";
@@ -22,6 +23,9 @@ pub struct Memory {
     /// The projects whose routes or guards added to the user's hooks. Installing in one project must not
     /// take another's away.
     pub projects: BTreeSet<PathBuf>,
+    /// Set if taking the hooks out again would not give the file's own layout back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spacing: Option<Spacing>,
 }
 
 impl Memory {
@@ -37,6 +41,24 @@ impl Memory {
             self.kept.sort();
             self.kept.dedup();
         }
+    }
+
+    /// Comes after the hooks are put into the file, and before it is saved.
+    pub fn keep_spacing(&mut self, file: &SettingsFile) {
+        if let Some(original) = file.original().filter(|original| !original.contains("hookhail")) {
+            self.spacing = (!file.can_be_undone()).then(|| Spacing::of(original));
+        }
+    }
+
+    /// Comes after the hooks are taken out of the file. Says whether the file goes if it is empty now.
+    pub fn give_back(&self, file: &mut SettingsFile) -> bool {
+        if let Some(spacing) = &self.spacing {
+            let blank = if file.settings.is_empty() { spacing.restore("") } else { None };
+            if let Some(text) = blank.or_else(|| spacing.restore(&file.text())) {
+                file.prefer_text(text);
+            }
+        }
+        !self.kept.contains(&String::new())
     }
 
     pub fn write(self, store: &Store, settings: &Path) -> anyhow::Result<()> {

@@ -6,6 +6,7 @@ mod launcher;
 mod memory;
 mod reprint;
 mod settings_file;
+mod spacing;
 
 pub use installation::{Change, Installed, inspect, is_installed, plan_install, plan_uninstall};
 pub use launcher::Launcher;

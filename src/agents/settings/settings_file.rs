@@ -15,6 +15,7 @@ pub struct SettingsFile {
     pub settings: Map<String, Value>,
     original: Option<String>,
     original_settings: Map<String, Value>,
+    preferred_text: Option<String>,
 }
 
 impl SettingsFile {
@@ -32,7 +33,7 @@ impl SettingsFile {
         let original = read_for_edit(&path)?;
         let settings = parse(original.as_deref().unwrap_or_default())
             .map_err(|cause| anyhow!("{} {cause}. Correct it first", path.display()))?;
-        Ok(Self { path, original_settings: settings.clone(), settings, original })
+        Ok(Self { path, original_settings: settings.clone(), settings, original, preferred_text: None })
     }
 
     pub fn existed(&self) -> bool {
@@ -43,8 +44,27 @@ impl SettingsFile {
         self.original_settings != self.settings
     }
 
+    pub(super) fn original(&self) -> Option<&str> {
+        self.original.as_deref()
+    }
+
+    /// Whether the opposite change would give the original text.
+    pub(super) fn can_be_undone(&self) -> bool {
+        self.original == Some(reprint(&self.original_settings, &self.text()))
+    }
+
+    /// Has `save` write this text, if it says the same as the settings.
+    pub(super) fn prefer_text(&mut self, text: String) {
+        if read_with_comments(&text).unwrap_or_default() == self.settings {
+            self.preferred_text = Some(text);
+        }
+    }
+
     /// What `save` writes.
     pub fn text(&self) -> String {
+        if let Some(text) = &self.preferred_text {
+            return text.clone();
+        }
         reprint(&self.settings, self.original.as_deref().unwrap_or_default())
     }
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use hookhail_channels::Kind;
 
-use super::claude::payload::{digest, prompt_id};
+use super::claude::payload::digest;
 use crate::model::{
-    Actor, Call, CallKind, Event, EventKind, Messages, Powers, Prompt, PromptOrigin, Request, Role,
-    RouteName, Runtime, TurnEnded,
+    Abridged, Actor, Call, CallKind, Event, EventKind, Messages, Powers, Prompt, PromptId, PromptOrigin,
+    Request, Role, RouteName, Runtime, TurnEnded, Waiting,
 };
 
 /// The topics of dialogs that have no id.
@@ -48,7 +48,7 @@ impl<'a> Report<'a> {
             powers: Powers {
                 messages,
                 writes_terminal: false,
-                can_await_answer: false,
+                waiting: Waiting::Impossible,
                 shows_request: true,
                 follows_approval: false,
             },
@@ -75,10 +75,15 @@ pub fn request(topic: &str, call: Option<&Call>, message: String) -> Request {
 
 /// A prompt that the user has typed. `turn` must differ from the last prompt's.
 pub fn prompt(text: &str, turn: String) -> EventKind {
-    EventKind::Prompt(Prompt { origin: Some(PromptOrigin::Desk), id: prompt_id(text), turn })
+    EventKind::Prompt(Prompt {
+        origin: Some(PromptOrigin::Desk),
+        id: PromptId::of(text),
+        text: text.into(),
+        turn,
+    })
 }
 
-pub fn turn_ended(reply: String) -> EventKind {
+pub fn turn_ended(reply: Abridged) -> EventKind {
     EventKind::TurnEnded(TurnEnded { reply, background: None, scheduled: None })
 }
 

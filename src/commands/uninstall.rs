@@ -44,6 +44,10 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     if args.dry_run {
         return Ok(true);
     }
+    // The mod serves every project, so it stays for as long as the user's own settings run hookhail.
+    if !Registered::find(places, env).hooks.iter().any(|hook| hook.source == Source::Settings(Scope::User)) {
+        crate::actions::replies::remove_mod(env)?;
+    }
     for remark in remaining_hooks(places, env) {
         ui::error(&remark);
     }
@@ -67,7 +71,7 @@ fn unregister(args: &Args, places: &Places, store: &Store, env: &Environment) ->
     let memory = Memory::read(store, &file.path);
     settings::unregister(&mut file.settings, &memory.kept);
     let may_remove = memory.give_back(&mut file);
-    let change = Change::Settings { file, memory: Memory::default(), may_remove };
+    let change = Change::Settings { file: Box::new(file), memory: Memory::default(), may_remove };
     other_agents::remove(&change, args.dry_run, store)
 }
 

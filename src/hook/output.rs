@@ -9,6 +9,7 @@ use hookhail_config::{Config, Environment, Places};
 use crate::agents::{self, Agent};
 use crate::model::{Decision, Reply};
 use crate::policy::guard;
+use crate::ui;
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 static FAILS_CLOSED: AtomicBool = AtomicBool::new(false);
@@ -58,11 +59,12 @@ pub fn refuse(cause: &str) -> u8 {
     0
 }
 
-/// Only the place is shown, as a panic's message can quote the text that was being worked on.
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
-        report_failure(&format!("internal error{place}"), "an alert may be missing. Please report it");
+        report_failure(
+            &format!("internal error{}", ui::place_of(panic)),
+            "an alert may be missing. Please report it",
+        );
         std::process::exit(0);
     }));
 }

@@ -4,6 +4,7 @@ pub(super) mod call;
 pub(super) mod output;
 pub(super) mod payload;
 pub mod permissions;
+pub mod reply_mod;
 pub(super) mod runtime;
 mod sample;
 pub mod settings;
@@ -14,8 +15,8 @@ use std::path::PathBuf;
 use hookhail_config::{Config, Environment, On};
 pub use sample::USUAL_ALERTS;
 
-use super::Agent;
 use super::settings::Registration;
+use super::{Agent, Prompting};
 use crate::model::{Event, Reply, Session, Status};
 
 const NAME: &str = "claude";
@@ -53,6 +54,10 @@ impl Agent for Claude {
 
     fn neighbours(&self, session: &Session) -> Vec<u32> {
         status::neighbours(session)
+    }
+
+    fn prompting(&self) -> Prompting {
+        Prompting::Listener
     }
 
     fn config_dir(&self, env: &Environment) -> PathBuf {

@@ -44,21 +44,25 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         "PermissionRequest" => asks(PERMISSION, &call),
         "PostToolUse" => EventKind::CallEnded { ran_for: Duration::ZERO },
         "Stop" => {
-            let reply = fields.text("last_assistant_message");
+            let reply = fields.abridged("last_assistant_message");
             // A turn that ends in a plan has no message, and Codex then asks whether to carry the plan out.
-            let plan =
-                if reply.is_empty() { plan(transcript.as_ref(), &fields.text("turn_id")) } else { None };
+            let plan = if reply.start.is_empty() {
+                plan(transcript.as_ref(), &fields.text("turn_id"))
+            } else {
+                None
+            };
             match plan {
                 Some(plan) if runtime.shows_dialogs => {
                     call = tools::described("ExitPlanMode", plan);
                     asks(PERMISSION, &call)
                 }
-                plan => report::turn_ended(plan.unwrap_or(reply)),
+                plan => report::turn_ended(plan.map_or(reply, |plan| plan.as_str().into())),
             }
         }
         "SubagentStop" => EventKind::SubagentEnded {
             name: fields.text("agent_type"),
-            reply: fields.text("last_assistant_message"),
+            task: String::new(),
+            reply: fields.abridged("last_assistant_message"),
         },
         "Interrupt" => EventKind::Interrupted { by_user: subagent.is_empty() },
         // Its reason is always "other". The server ends a session a minute after its user has left it.

@@ -11,7 +11,7 @@ use crate::agents::launch::Launch;
 use crate::agents::report::{self, PERMISSION, QUESTION, Report};
 use crate::agents::tools::{self, NATIVE_SHELL};
 use crate::agents::{Agent, claude};
-use crate::model::{Call, CallKind, Event, EventKind, Question, QuestionOption, Role};
+use crate::model::{Abridged, Call, CallKind, Event, EventKind, Question, QuestionOption, Role};
 
 const SPELLINGS: &[(&str, &str)] = &[
     ("sessionId", "session_id"),
@@ -87,10 +87,11 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         },
         "PostToolUse" | "PostToolUseFailure" => EventKind::CallEnded { ran_for: Duration::ZERO },
         // The reply is in no event, and not yet in the transcript.
-        "Stop" => report::turn_ended(String::new()),
+        "Stop" => report::turn_ended(Abridged::default()),
         "SubagentStop" => EventKind::SubagentEnded {
             name: fields.text("agent_name"),
-            reply: fields.text("last_assistant_message"),
+            task: String::new(),
+            reply: fields.abridged("last_assistant_message"),
         },
         // It comes for each try, and calls even the last one recoverable.
         "ErrorOccurred" if fields.text("errorContext") == "model_call" => {

@@ -11,7 +11,7 @@ use super::launch::Launch;
 use super::report::{self, Report};
 use super::settings::{Hooks, Layout, Method, Registration};
 use super::{Agent, tools};
-use crate::model::{Call, Decision, Event, EventKind, Reply, Role};
+use crate::model::{Abridged, Call, Decision, Event, EventKind, Reply, Role};
 
 const NAME: &str = "cursor";
 
@@ -59,7 +59,7 @@ impl Agent for Cursor {
             "stop" => match fields.text("status").as_str() {
                 "aborted" => EventKind::Interrupted { by_user: true },
                 "error" => report::turn_failed("", String::new()),
-                _ => report::turn_ended(String::new()),
+                _ => report::turn_ended(Abridged::default()),
             },
             "sessionEnd" => EventKind::SessionEnded { by_user: fields.text("reason") != "error" },
             _ => return Ok(None),

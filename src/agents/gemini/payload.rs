@@ -10,7 +10,7 @@ use crate::agents::launch::Launch;
 use crate::agents::report::{self, PERMISSION, QUESTION, Report};
 use crate::agents::tools::{self, NATIVE_SHELL};
 use crate::agents::transcript::Tail;
-use crate::model::{Call, Event, EventKind, Role};
+use crate::model::{Abridged, Call, Event, EventKind, Role};
 
 const TOOLS: &[(&str, &str)] = &[
     ("run_shell_command", NATIVE_SHELL),
@@ -49,11 +49,11 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
             EventKind::Asks(report::request(PERMISSION, call.as_ref(), fields.text("message")))
         }
         "AfterTool" => EventKind::CallEnded { ran_for: Duration::ZERO },
-        "AfterAgent" => match fields.text("prompt_response") {
-            reply if reply != NO_REPLY => report::turn_ended(reply),
+        "AfterAgent" => match fields.abridged("prompt_response") {
+            reply if reply.start != NO_REPLY => report::turn_ended(reply),
             _ => match last_error(transcript.as_ref()) {
                 Some(error) => report::turn_failed("", error),
-                None => report::turn_ended(String::new()),
+                None => report::turn_ended(Abridged::default()),
             },
         },
         // An unattended run that fails has no other event.

@@ -73,8 +73,10 @@ impl Agent for OpenCode {
 fn answer(decision: &Decision, event: &Event) -> Option<Value> {
     let EventKind::Asks(request) = &event.kind else { return None };
     let (kind, body) = match (decision, &event.call.as_ref()?.kind) {
-        (Decision::Choose { option }, CallKind::Question(questions)) => {
-            ("question", json!({ "answers": [[questions.first()?.options.get(*option)?.label]] }))
+        (Decision::Answer(answers), CallKind::Question(questions)) => {
+            let words: Vec<_> =
+                answers.iter().zip(questions).map(|(chosen, one)| chosen.words(one)).collect();
+            ("question", json!({ "answers": words }))
         }
         (_, CallKind::Question(_)) => return None,
         (Decision::Allow, _) => ("permission", json!({ "reply": "once" })),

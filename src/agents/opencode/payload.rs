@@ -10,7 +10,7 @@ use crate::agents::json::Object;
 use crate::agents::launch::Launch;
 use crate::agents::report::{self, Report};
 use crate::agents::tools;
-use crate::model::{Call, CallKind, Event, EventKind, Role, Runtime};
+use crate::model::{Call, CallKind, Event, EventKind, Role, Runtime, Waiting};
 
 const TOOLS: &[(&str, &str)] = &[
     ("bash", tools::NATIVE_SHELL),
@@ -66,7 +66,8 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         }
         "session.idle" if is_subagent => EventKind::SubagentEnded {
             name: fields.object("last").text("agent"),
-            reply: fields.object("last").text("text"),
+            task: String::new(),
+            reply: fields.object("last").abridged("text"),
         },
         "session.idle" => idle(&fields.object("last"), &runtime),
         "session.error" if !is_subagent && !own_id.is_empty() => error(&properties.object("error")),
@@ -86,7 +87,9 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         runtime,
     };
     let mut event = report.into_event(payload);
-    event.powers.can_await_answer = name.ends_with(".asked");
+    if name.ends_with(".asked") {
+        event.powers.waiting = Waiting::BesideDialog;
+    }
     // The call has not run yet, so a route for its end must not take the Yes for that.
     if name == "permission.replied" {
         event.route_names.clear();
@@ -122,7 +125,7 @@ fn idle(last: &Object, runtime: &Runtime) -> EventKind {
         _ => true,
     };
     if is_finished && !last.has("error") {
-        report::turn_ended(last.text("text"))
+        report::turn_ended(last.abridged("text"))
     } else {
         EventKind::TurnStopped
     }

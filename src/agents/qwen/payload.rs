@@ -50,7 +50,7 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         }
         "PostToolBatch" => EventKind::CallsEnded,
         "Stop" => EventKind::TurnEnded(TurnEnded {
-            reply: fields.text("last_assistant_message"),
+            reply: fields.abridged("last_assistant_message"),
             background: fields.objects("background_tasks").map(|tasks| background(&tasks)),
             scheduled: None,
         }),
@@ -60,7 +60,8 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         ),
         "SubagentStop" => EventKind::SubagentEnded {
             name: fields.text("agent_type"),
-            reply: fields.text("last_assistant_message"),
+            task: String::new(),
+            reply: fields.abridged("last_assistant_message"),
         },
         "SessionEnd" => EventKind::SessionEnded { by_user: fields.text("reason") != "other" },
         _ => return Ok(None),

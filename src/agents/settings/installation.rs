@@ -18,7 +18,7 @@ const VERSION: &str = "/version";
 
 /// A change to a file, not yet made.
 pub enum Change {
-    Settings { file: SettingsFile, memory: Memory, may_remove: bool },
+    Settings { file: Box<SettingsFile>, memory: Memory, may_remove: bool },
     Plugin { path: PathBuf, before: Option<String>, after: Option<String> },
 }
 
@@ -90,7 +90,7 @@ pub fn plan_install(agent: &dyn Agent, program: &str, store: &Store, env: &Envir
             }
             register(&mut file, hooks, &Launcher { program, agent: agent.name() }, &memory.kept)?;
             memory.keep_spacing(&file);
-            Ok(Change::Settings { file, memory, may_remove: false })
+            Ok(Change::Settings { file: Box::new(file), memory, may_remove: false })
         }
     }
 }
@@ -112,7 +112,7 @@ pub fn plan_uninstall(agent: &dyn Agent, store: &Store, env: &Environment) -> Re
         file.settings.clear();
     }
     let may_remove = memory.give_back(&mut file);
-    Ok(Change::Settings { file, memory: Memory::default(), may_remove })
+    Ok(Change::Settings { file: Box::new(file), memory: Memory::default(), may_remove })
 }
 
 /// `None` if the agent's file does not run hookhail.

@@ -9,6 +9,7 @@ mod gemini;
 mod json;
 mod launch;
 mod opencode;
+mod prompting;
 mod qwen;
 mod report;
 pub mod settings;
@@ -20,12 +21,12 @@ use std::path::PathBuf;
 
 use hookhail_config::{Config, Environment, On};
 use json::Object;
+pub use prompting::{Prompting, pass_on, takes_prompts};
 use settings::Registration;
 
 use crate::model::time::DAY;
 use crate::model::{Activity, Ending, Event, Reply, Session, Sign, Status, Timestamp, Wait};
 use crate::platform;
-use crate::store::Store;
 
 pub const REGISTRY: &[&dyn Agent] = &[
     &claude::Claude,
@@ -119,14 +120,6 @@ pub enum Approval {
     Unknown,
 }
 
-/// How a reply becomes a session's next prompt.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Prompting {
-    Impossible,
-    /// A plugin within the agent runs `hookhail listen`, and submits what that prints.
-    Listener,
-}
-
 /// The agent that is meant where none is named.
 pub fn default_agent() -> &'static dyn Agent {
     REGISTRY[0]
@@ -143,21 +136,6 @@ pub fn of(session: &Session) -> &'static dyn Agent {
 /// `Origin::agent`
 pub fn title_in_alerts(agent: &dyn Agent) -> &'static str {
     if agent.name() == default_agent().name() { "" } else { agent.title() }
-}
-
-/// Whether a reply could reach this session now.
-pub fn takes_prompts(session: &Session, store: &Store) -> bool {
-    match of(session).prompting() {
-        Prompting::Impossible => false,
-        Prompting::Listener => session.process.is_some_and(|process| store.has_listener(&process)),
-    }
-}
-
-/// Sees that the agent is given the session's waiting instructions.
-pub fn pass_on(session: &Session, store: &Store, now: Timestamp) {
-    if let (Prompting::Listener, Some(process)) = (of(session).prompting(), session.process) {
-        store.wake_listener(&process, now);
-    }
 }
 
 /// Takes in what has happened without an event: an answer, the real end of a turn, a killed process.

@@ -56,9 +56,6 @@ pub fn patch<'a>(text: &str, input: Option<Object<'a>>) -> Option<Call<'a>> {
     {
         *path = paths.remove(0);
     }
-    if !paths.is_empty() {
-        call.description = format!("Also changes {}", paths.join(", "));
-    }
     call.more_paths = paths;
     call.id = id_of(&call.tool, &call.kind);
     Some(call)

@@ -68,7 +68,11 @@ fn passages_of(call: &Call, subject: &str, danger: &Danger, site: &Site, masker:
     let description = one_line(&clean(&call.description, masker, DESCRIPTION_CHARS));
     let mut passages = match &call.kind {
         CallKind::Edit { path } => {
-            let counts = Diff::of(call, site).map(|diff| format!(" {}", diff.counts())).unwrap_or_default();
+            let counts = match (Diff::of(call, site), call.more_paths.len()) {
+                (Some(diff), _) => format!(" {}", diff.counts()),
+                (None, 0) => String::new(),
+                (None, more) => format!(" and {more} more"),
+            };
             let path = one_line(&clean(&site.shown_path(path), masker, DIALOG_CHARS));
             vec![Passage::Paragraph(vec![Span(Mark::Code, path), Span::plain(counts)])]
         }

@@ -45,7 +45,8 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
         return Ok(true);
     }
     // The mod serves every project, so it stays for as long as the user's own settings run hookhail.
-    if !Registered::find(places, env).hooks.iter().any(|hook| hook.source == Source::Settings(Scope::User)) {
+    let is_users = |hook: &settings::Hook| hook.source == Source::Settings(Scope::User);
+    if agent.registration().is_none() && !Registered::find(places, env).hooks.iter().any(is_users) {
         crate::actions::replies::remove_mod(env)?;
     }
     for remark in remaining_hooks(places, env) {

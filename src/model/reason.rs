@@ -51,13 +51,13 @@ impl fmt::Display for Reason {
             Self::SubagentReported => "a finished subagent has gone there in this turn",
             Self::NoTerminal => "the agent writes nothing to a terminal from here",
             Self::HookAwaitsAnswer => "the hook waits for an answer, so the agent's reminder will ring",
-            Self::TurnGoesOn => "Claude goes on, with a subagent, a teammate or a queued prompt",
+            Self::TurnGoesOn => "the agent goes on, with a subagent, a teammate or a queued prompt",
             Self::Muted => "muted",
             Self::NoChannel => {
                 "no channel can reach you from this session, which has no desktop and no terminal"
             }
             Self::AnsweredFirst => "you answered first",
-            Self::Superseded => "Claude went on, and a later alert takes its place",
+            Self::Superseded => "the agent went on, and a later alert takes its place",
             Self::SessionEnded => "the session ended",
             Self::SeenAtTheDesk => "you were there first",
             Self::LookingAtSession => "you were looking at the session",
@@ -81,7 +81,7 @@ pub enum Hold {
 impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Working => "Claude is still working",
+            Self::Working => "the agent is still working",
             Self::Grace => "you seem to be at the desk",
             Self::After => "its route's time has not come",
             Self::Muted => "muted",

@@ -4,6 +4,7 @@ They are slow to start, so each test goes through much in one session.
 """
 
 import json
+import time
 from contextlib import closing
 
 import pytest
@@ -236,3 +237,88 @@ def test_sessions_in_one_project_stay_apart_and_focus_goes_to_no_wrong_pane(home
     ntfy.wait_for("Codex in blog", "touch four")
     live = next(live for live in sessions_of(home) if live["project"] == "blog")
     assert pane_after_focus(live)[0] == in_blog.strip()
+
+
+def test_the_phone_answers_opencode(home, script, make, telegram, record_property):
+    agent = make(OpenCode)
+    home.configure(NO_GRACE, telegram.channel(answer=True, reply=True))
+    home.hookhail("install", "--agent", "opencode")
+    session = agent.start()
+    steps = agent.shell("touch one.txt"), agent.shell("touch two.txt"), agent.write("three.txt")
+    agent.say(
+        session, script.on("Set it up", *steps, agent.ask(), agent.shell("touch four.txt"), "It is set up.")
+    )
+
+    def press(label, shown, dialog):
+        alert = telegram.wait_for(shown)
+        # The waiting hook must not hide the dialog.
+        session.wait_for_screen(dialog)
+        telegram.press_button(alert, label)
+        telegram.wait_for_withdrawal(alert)
+
+    alert = telegram.wait_for("touch one.txt")
+    session.wait_for_screen(agent.approval)
+    pressed_at = time.time()
+    telegram.press_button(alert, "Allow")
+    wait_for("the command to run", (home.project / "one.txt").exists)
+    record_property("Allow on Telegram to OpenCode's command", milliseconds(pressed_at, time.time()))
+    telegram.reply(telegram.wait_for("touch two.txt"), "Two is not needed")
+    press("Allow", "+A=1", agent.approval)
+    press("SQLite", "Which database?", agent.question)
+    last = telegram.wait_for("touch four.txt")
+    agent.answer(session, agent.approval, "Enter")
+    telegram.wait_for_withdrawal(last)
+    done = telegram.wait_for("Done", "It is set up.")
+    assert sorted(path.name for path in home.project.glob("*.txt")) == ["four.txt", "one.txt", "three.txt"]
+    assert script.most_heard("Two is not needed") == 1
+    assert script.most_heard('=\\"SQLite\\"') == 1
+
+    done = reply_and_wait(agent, session, telegram, done, record_property)
+    telegram.reply(done, script.on("Start the work", agent.shell("./work")))
+    press("Allow", "./work", agent.approval)
+    wait_for("the work to start", (home.project / "started").exists)
+    assert "Stopped" in telegram.wait_for_receipt(telegram.reply(done, "/stop"))
+    wait_for("the session to rest", lambda: [live["state"] for live in sessions_of(home)] == ["idle"])
+    agent.say(session, "Goodbye")
+    session.close_terminal()
+    wait_for(
+        "the listener to leave", lambda: not any("listen" in words for words in home.processes().values())
+    )
+
+
+def reply_and_wait(agent, session, chat, done, record_property):
+    """Replies to a Done with what would be a command or an option if it were typed. Gives the next Done."""
+    prompt = agent.model.on("--now !touch never.txt, and add a cart", "The cart is there.")
+    written_at = time.time()
+    written = chat.reply(done, prompt)
+    wait_for("the model to hear the reply", lambda: agent.model.most_heard(prompt))
+    record_property(f"A reply on Telegram to {agent.title}'s model", milliseconds(written_at, time.time()))
+    wait_for("the receipt", lambda: any("Started" in text for text in chat.receipts_for(written)))
+    session.wait_for_screen("add a cart")
+    next_done = chat.wait_for("Done", "The cart is there.")
+    assert "Refused" in chat.wait_for_receipt(chat.reply(done, "This alert is old"))
+    assert agent.model.most_heard(prompt) == 1
+    assert agent.model.most_heard("This alert is old") == 0
+    return next_done
+
+
+def test_the_phone_replies_to_codex(home, script, make, telegram, record_property):
+    agent = make(Codex)
+    home.configure(NO_GRACE, telegram.channel(answer=True, reply=True))
+    home.hookhail("install", "--agent", "codex")
+    session = agent.start()
+    agent.say(session, script.on("Set it up", "It is set up."))
+    done = reply_and_wait(
+        agent, session, telegram, telegram.wait_for("Done", "It is set up."), record_property
+    )
+
+    # A waiting hook would hide Codex's dialog, so its requests have no buttons.
+    telegram.reply(done, script.on("Make a mark", agent.shell("touch mark"), "It is marked."))
+    request = telegram.wait_for("Needs permission", "touch mark")
+    assert not request.buttons
+    assert "only its terminal can stop Codex" in telegram.wait_for_receipt(telegram.reply(done, "/stop"))
+    queued = telegram.reply(done, script.on("Then rest", "I am resting."))
+    assert "Queued" in telegram.wait_for_receipt(queued)
+    agent.answer(session, agent.approval, "Enter")
+    telegram.wait_for("Done", "I am resting.")
+    assert "Started" in telegram.wait_for_receipt(queued, 2)

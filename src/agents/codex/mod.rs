@@ -3,6 +3,7 @@
 mod approval;
 mod client;
 mod payload;
+mod queue;
 mod signs;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use serde_json::json;
 
 use super::json::peek;
 use super::settings::{Hooks, Layout, Method, Registration};
-use super::{Agent, Approval, Client, claude};
+use super::{Agent, Approval, Client, Prompting, claude};
 use crate::model::{Event, Reply, Session, Sign};
 
 const NAME: &str = "codex";
@@ -72,6 +73,10 @@ impl Agent for Codex {
     /// Codex takes a message and a refusal in Claude Code's format, and fails the hook on any other key.
     fn render(&self, reply: &Reply, _: Option<&Event>) -> Option<String> {
         claude::output::render(reply, None)
+    }
+
+    fn prompting(&self) -> Prompting {
+        Prompting::Command(queue::command)
     }
 
     fn config_dir(&self, env: &Environment) -> PathBuf {

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use hookhail_config::Environment;
 use serde_json::{Map, Value, json};
 
-use super::Agent;
 use super::json::peek;
 use super::settings::{Method, Registration};
+use super::{Agent, Prompting};
 use crate::model::{CallKind, Decision, Event, EventKind, Reply};
 
 const NAME: &str = "opencode";
@@ -63,6 +63,10 @@ impl Agent for OpenCode {
             object.insert("posts".into(), posts.into());
         }
         (!object.is_empty()).then(|| Value::Object(object).to_string())
+    }
+
+    fn prompting(&self) -> Prompting {
+        Prompting::Listener
     }
 
     fn config_dir(&self, env: &Environment) -> PathBuf {

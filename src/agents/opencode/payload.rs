@@ -1,5 +1,6 @@
 //! Reads what the plugin pipes in: an event's `type` and `properties` as OpenCode gave them, the `root`
-//! session if the event is a subagent's, and with `session.idle` the `last` message of the model.
+//! session if the event is a subagent's, with a request its `call`, and with `session.idle` the `last`
+//! message of the model.
 
 use std::path::Path;
 use std::time::Duration;
@@ -23,7 +24,12 @@ const TOOLS: &[(&str, &str)] = &[
     ("question", "AskUserQuestion"),
     ("task", "Agent"),
 ];
-const FIELDS: &[(&str, &str)] = &[("filePath", "file_path"), ("filepath", "file_path")];
+const FIELDS: &[(&str, &str)] = &[
+    ("filePath", "file_path"),
+    ("oldString", "old_string"),
+    ("newString", "new_string"),
+    ("replaceAll", "replace_all"),
+];
 
 pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>>, String> {
     let fields = Object::of_payload(payload)?;
@@ -48,7 +54,11 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         }
         // A dialog's topic is its request's id, which its answer names too.
         "permission.asked" | "question.asked" => {
-            call = if name == "question.asked" { question(&properties) } else { permission(&properties) };
+            call = if name == "question.asked" {
+                question(&properties)
+            } else {
+                permission(&properties, &fields.object("call"))
+            };
             if let Some(call) = &mut call {
                 call.id = tools::id_from(properties.text("id"));
             }
@@ -77,13 +87,15 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         }
         _ => return Ok(None),
     };
+    let with_call = if fields.has("call") { fields.object("call") } else { properties.clone() };
+    let folder = with_call.object("args").text("workdir");
     let report = Report {
         shows_message: report::is_between_turns(&kind),
         kind,
         call,
         session_id: if is_subagent { root_id } else { own_id.clone() },
         subagent: if is_subagent { own_id } else { String::new() },
-        working_dir: Path::new(&env.working_dir).join(properties.object("args").text("workdir")),
+        working_dir: Path::new(&env.working_dir).join(folder),
         runtime,
     };
     let mut event = report.into_event(payload);
@@ -134,7 +146,8 @@ fn idle(last: &Object, runtime: &Runtime) -> EventKind {
 fn error(error: &Object) -> EventKind {
     let message = error.object("data").text("message");
     match error.text("name").as_str() {
-        "MessageAbortedError" => EventKind::Interrupted { by_user: true },
+        // A stop from the phone looks the same as Esc, so this is no sign of anyone at the desk.
+        "MessageAbortedError" => EventKind::Interrupted { by_user: false },
         // OpenCode may shorten the conversation and go on.
         name => {
             EventKind::TurnFailed { cause: String::new(), message, may_retry: name == "ContextOverflowError" }
@@ -153,15 +166,19 @@ fn tool_call<'a>(properties: &Object<'a>) -> Option<Call<'a>> {
     }
 }
 
-fn permission<'a>(properties: &Object<'a>) -> Option<Call<'a>> {
-    let input = properties.object("metadata").renamed(FIELDS);
-    let patterns: Vec<String> = properties.get("patterns").unwrap_or_default();
-    let mut call = tools::call(&properties.text("permission"), TOOLS, Some(input))?;
-    if let CallKind::Other { subject, .. } = &mut call.kind {
-        *subject = patterns.join("\n");
-        // Such a request does not give the call's input, so an alert cannot show all that a Yes would allow.
-        call.is_readable = false;
+fn permission<'a>(properties: &Object, known_call: &Object<'a>) -> Option<Call<'a>> {
+    let permission = properties.text("permission");
+    if let Some(call) = tool_call(known_call) {
+        let is_edit = permission == "edit" && matches!(call.kind, CallKind::Edit { .. });
+        if is_edit || permission == known_call.text("tool") {
+            return Some(call);
+        }
     }
+    // The request is for something else than running its tool, such as leaving the project's folder.
+    let patterns: Vec<String> = properties.get("patterns").unwrap_or_default();
+    let mut call = tools::described(&permission, patterns.join("\n"))?;
+    // An alert cannot show all that a Yes would lead to, and so must offer none.
+    call.is_readable = false;
     Some(call)
 }
 

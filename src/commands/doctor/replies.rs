@@ -3,9 +3,11 @@
 use hookhail_config::{Channels, Environment};
 
 use super::findings::Findings;
+use crate::actions::other_agents;
 use crate::actions::replies::channels_with_replies;
 use crate::agents::claude::reply_mod::{self, NEEDS_VERSION};
 use crate::agents::claude::settings::Version;
+use crate::agents::settings::is_installed;
 use crate::alerts::overview::live_sessions;
 use crate::model::{Role, Timestamp};
 use crate::store::Store;
@@ -20,7 +22,10 @@ pub fn check(
     findings: &mut Findings,
 ) {
     let names = channels_with_replies(channels).join(", ");
-    if names.is_empty() {
+    let uses_only_others = version.is_none()
+        && !reply_mod::folder(env).exists()
+        && other_agents::all().any(|agent| is_installed(agent, env));
+    if names.is_empty() || uses_only_others {
         return;
     }
     if let Some(version) = version.filter(|version| *version < NEEDS_VERSION) {

@@ -11,6 +11,8 @@ use crate::platform;
 /// Those that may stand between an agent and its hook, if they do not replace themselves with it.
 const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh"];
 const MAX_SHELLS: usize = 3;
+const TAKE_A_NAME: [&str; 8] =
+    ["-p", "--profile", "-C", "--cd", "--add-dir", "--agent", "--prompt", "--session"];
 
 /// The process that has started this hook.
 #[derive(Default)]
@@ -47,6 +49,15 @@ impl Launch {
     /// Whether it was given any of these words or options.
     pub fn has(&self, names: &[&str]) -> bool {
         self.arguments.iter().any(|argument| names.contains(&argument.split('=').next().unwrap_or_default()))
+    }
+
+    /// Whether it was given any of these subcommands. A profile or a folder may have such a name too.
+    pub fn has_command(&self, names: &[&str]) -> bool {
+        let is_value = |index: usize| index > 0 && TAKE_A_NAME.contains(&self.arguments[index - 1].as_str());
+        self.arguments
+            .iter()
+            .enumerate()
+            .any(|(index, word)| names.contains(&word.as_str()) && !is_value(index))
     }
 
     /// Whether it is known to read from a pipe or a file.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::events::{GUARDS, assert_refuses, states, titles_up_to, wait_for_withdrawal, with_phone};
 use crate::stand_in::{Case, StandIn};
-use crate::support::{Sandbox, wait_until};
+use crate::support::{Sandbox, wait_until, with};
 
 fn transcript_of(agent: &StandIn) -> PathBuf {
     let done: Value = serde_json::from_str(&agent.payloads("done")[0]).unwrap();
@@ -171,4 +171,45 @@ fn another_agents_prompts_teach_claude_code_no_rule() {
         }
         assert_eq!(sandbox.run(&["allow"]).all().contains("Bash(cargo test"), has_rule);
     }
+}
+
+#[test]
+fn a_profile_with_a_subcommands_name_leaves_a_session_attended() {
+    let (case, (sandbox, server)) = (Case::of("codex"), with_phone("0s"));
+    let mut agent = case.start_with(&sandbox, &["--profile", "review"]);
+    agent.play("approval");
+    assert_eq!(titles_up_to("Needs permission", &server).len(), 1);
+}
+
+#[test]
+fn a_plan_alerts_with_its_text_where_the_agent_gives_it() {
+    let plans = [
+        (
+            "qwen",
+            "approval",
+            json!({ "tool_name": "exit_plan_mode", "tool_input": { "plan": "Add a cart." } }),
+        ),
+        (
+            "copilot",
+            "shell",
+            json!({ "toolName": "exit_plan_mode", "toolArgs": { "summary": "Add a cart." } }),
+        ),
+        ("gemini", "approval", json!({ "details": { "type": "exit_plan_mode", "title": "Plan Approval" } })),
+    ];
+    for (name, scene, changes) in plans {
+        let (case, (sandbox, server)) = (Case::of(name), with_phone("0s"));
+        let mut agent = case.start(&sandbox);
+        agent.send(&with(serde_json::from_str(&agent.payloads(scene)[0]).unwrap(), changes).to_string());
+        titles_up_to("Plan ready", &server);
+        assert_eq!(server.bodies().contains("Add a cart."), name != "gemini");
+    }
+}
+
+#[test]
+fn an_unattended_codex_that_ends_in_the_middle_of_its_turn_has_failed() {
+    let (case, (sandbox, server)) = (Case::of("codex"), with_phone("5m"));
+    let mut agent = case.start_with(&sandbox, &["exec"]);
+    agent.play("prompt");
+    agent.play_changed("done", "\"Stop\"", "\"SessionEnd\"");
+    assert_eq!(titles_up_to("Failed", &server), ["Failed: ended unexpectedly · Codex in shop (main)"]);
 }

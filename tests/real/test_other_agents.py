@@ -17,6 +17,7 @@ from rig.waiting import milliseconds, wait_for
 
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'"
 HOLD_COMMANDS = "[[route]]\non = 'PermissionRequest:Bash'\ngrace = '3s'"
+MISTAKE = "[channels.team]\ntype = 'slak'"
 # It runs until the test lets it end, so that no withdrawal can come from its end.
 WORK = "#!/bin/sh\ntouch started\nuntil [ -e finish ]; do sleep 0.1; done\n"
 
@@ -93,7 +94,7 @@ def test_a_session_from_install_to_uninstall(home, script, make, ntfy, kind, rec
     agent = make(kind)
     hooks_file = home.path / agent.hooks_file
     before = hooks_file.read_bytes() if hooks_file.exists() else None
-    home.configure(NO_GRACE, ntfy.channel(), GUARDS, HOLD_COMMANDS)
+    home.configure(NO_GRACE, ntfy.channel(), GUARDS, HOLD_COMMANDS, MISTAKE)
     home.hookhail("install", "--agent", agent.name)
     if kind is Codex:
         assert problems_of(home) == ["Codex skips 9 of the hooks, which lack your approval"]
@@ -106,6 +107,7 @@ def test_a_session_from_install_to_uninstall(home, script, make, ntfy, kind, rec
     )
     record_property(f"Yes in {agent.title} to the withdrawal", approve_work(agent, session, ntfy))
     wait_for_done(agent, ntfy, "It is tidy.", 1)
+    wait_for("the mistake to be shown", lambda: "slak" in session.raw_output())
     assert script.most_heard("Count the files") >= 1
     assert_all_were_refused(agent)
     expected = ["Needs permission for Bash", "Done"]
@@ -182,7 +184,7 @@ def test_copilot_is_recognised_in_claude_codes_settings_and_heard_once(home, scr
     home.hookhail("install", "--agent", "copilot")
     agent.run(script.on("Work alone", "Nobody was needed."))
     wait_for_done(agent, ntfy, "Nobody was needed.", 2)
-    home.wait_until_quiet()
+    assert home.hookhail("log").count("Done \u00b7") == 2
     assert headlines(ntfy) == ["Needs permission for Bash", "Done", "Done"]
 
 

@@ -35,7 +35,7 @@ pub fn find(event: &Event) -> Option<Client> {
 
 fn is_client(command: &[OsString]) -> bool {
     let launch = Launch::of(0, command);
-    launch.program == super::NAME && !launch.has(UNATTENDED) && !launch.has(HAS_NO_SESSION_HERE)
+    launch.program == super::NAME && !launch.has_command(UNATTENDED) && !launch.has(HAS_NO_SESSION_HERE)
 }
 
 fn may_work_in(pid: u32, folder: &Path) -> bool {

@@ -91,7 +91,7 @@ fn runtime(fields: &Object, env: &Environment) -> Runtime {
     let launch = Launch::find();
     let role = if !launch.program.starts_with(super::NAME) {
         Role::ByHand
-    } else if launch.has(UNATTENDED) {
+    } else if launch.has_command(UNATTENDED) {
         Role::Unattended
     } else {
         Role::Attended

@@ -115,14 +115,14 @@ fn runtime(env: &Environment) -> Runtime {
     let is_own = launch.pid.is_some_and(|pid| env.var("OPENCODE_PID") == Some(pid.to_string()));
     let role = if !is_own {
         Role::ByHand
-    } else if launch.has(&["run"]) {
+    } else if launch.has_command(&["run"]) {
         Role::Unattended
     } else {
         Role::Attended
     };
     let mut runtime = launch.runtime(super::NAME, role, String::new(), env);
     // A server's terminal does not show its sessions.
-    if is_own && launch.has(&["serve", "web"]) {
+    if is_own && launch.has_command(&["serve", "web"]) {
         runtime.attach_command = Some("opencode attach URL".into());
     }
     runtime

@@ -107,7 +107,7 @@ def test_a_session_from_install_to_uninstall(home, script, make, ntfy, kind, rec
     )
     record_property(f"Yes in {agent.title} to the withdrawal", approve_work(agent, session, ntfy))
     wait_for_done(agent, ntfy, "It is tidy.", 1)
-    wait_for("the mistake to be shown", lambda: "slak" in session.raw_output())
+    wait_for("the mistake to be shown", lambda: "hookhail:" in session.raw_output())
     assert script.most_heard("Count the files") >= 1
     assert_all_were_refused(agent)
     expected = ["Needs permission for Bash", "Done"]

@@ -73,8 +73,10 @@ pub fn request(topic: &str, call: Option<&Call>, message: String) -> Request {
     Request { topic: topic.into(), kind, asker: None, message }
 }
 
-/// A prompt that the user has typed. `turn` must differ from the last prompt's.
-pub fn prompt(text: &str, turn: String) -> EventKind {
+/// A prompt that the user has typed. These agents add one that comes during a turn to that turn. So each gets
+/// an id of its own, as an equal id would mean that another turn follows, and would hold back the Done.
+pub fn prompt(text: &str) -> EventKind {
+    let turn = fastrand::u64(..).to_string();
     EventKind::Prompt(Prompt {
         origin: Some(PromptOrigin::Desk),
         id: PromptId::of(text),

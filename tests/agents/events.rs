@@ -92,6 +92,18 @@ fn a_turn_gives_one_done_and_a_subagents_end_gives_none() {
 }
 
 #[test]
+fn a_prompt_during_a_turn_does_not_hold_its_done_back() {
+    for case in Case::all_with("done") {
+        let (sandbox, server) = with_phone("0s");
+        let mut agent = case.start(&sandbox);
+        agent.play("prompt");
+        agent.play_changed("prompt", "Go", "And this");
+        agent.play("done");
+        assert_eq!(titles_up_to("Done", &server).len(), 1);
+    }
+}
+
+#[test]
 fn a_failed_turn_gives_one_alert() {
     for case in Case::all_with("failure") {
         let (sandbox, server) = with_phone("0s");

@@ -34,10 +34,7 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
             EventKind::SessionStarted
         }
         // A subagent's task comes as a prompt too.
-        "UserPromptSubmit" if subagent.is_empty() => {
-            // A prompt that is typed during a turn joins that turn, so its id would promise another in vain.
-            report::prompt(&fields.text("prompt"), crate::clock::now().as_millis().to_string())
-        }
+        "UserPromptSubmit" if subagent.is_empty() => report::prompt(&fields.text("prompt")),
         // A question has no other event. Its topic is its call's id, which the transcript gives with the answer.
         "PreToolUse" if is_question && runtime.shows_dialogs => asks(&fields.text("tool_use_id"), &call),
         "PreToolUse" => EventKind::BeforeCall,

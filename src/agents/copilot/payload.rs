@@ -6,11 +6,11 @@ use std::time::Duration;
 use hookhail_config::Environment;
 
 use super::{Copilot, transcript};
+use crate::agents::Agent;
 use crate::agents::json::Object;
 use crate::agents::launch::Launch;
 use crate::agents::report::{self, PERMISSION, QUESTION, Report};
 use crate::agents::tools::{self, NATIVE_SHELL};
-use crate::agents::{Agent, claude};
 use crate::model::{Abridged, Call, CallKind, Event, EventKind, Question, QuestionOption, Role};
 
 const SPELLINGS: &[(&str, &str)] = &[
@@ -68,9 +68,7 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         "SessionStart" => EventKind::SessionStarted,
         // A subagent's task and its end come as a prompt and a stop too.
         "UserPromptSubmit" | "Stop" | "ErrorOccurred" if !subagent.is_empty() => return Ok(None),
-        "UserPromptSubmit" => {
-            report::prompt(&fields.text("prompt"), claude::payload::digest(payload.as_bytes()).to_string())
-        }
+        "UserPromptSubmit" => report::prompt(&fields.text("prompt")),
         // Only this event has a question's text, and a plan has no other.
         "PreToolUse" if is_dialog => EventKind::Asks(report::request(QUESTION, call.as_ref(), String::new())),
         "PreToolUse" => EventKind::BeforeCall,

@@ -50,7 +50,7 @@ impl Agent for Cursor {
         let mut call = call(&fields);
         let kind = match fields.text("hook_event_name").as_str() {
             "sessionStart" => EventKind::SessionStarted,
-            "beforeSubmitPrompt" => report::prompt(&fields.text("prompt"), fields.text("generation_id")),
+            "beforeSubmitPrompt" => report::prompt(&fields.text("prompt")),
             "preToolUse" => EventKind::BeforeCall,
             "beforeShellExecution" => {
                 call = tools::call("Shell", TOOLS, Some(fields.filtered(|key| key == "command")));

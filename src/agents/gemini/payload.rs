@@ -35,7 +35,7 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
     let mut call = call(&fields);
     let kind = match fields.text("hook_event_name").as_str() {
         "SessionStart" => EventKind::SessionStarted,
-        "BeforeAgent" => report::prompt(&fields.text("prompt"), fields.text("timestamp")),
+        "BeforeAgent" => report::prompt(&fields.text("prompt")),
         // Only this event has the question's text.
         "BeforeTool" if fields.text("tool_name") == "ask_user" => {
             EventKind::Asks(report::request(QUESTION, call.as_ref(), String::new()))

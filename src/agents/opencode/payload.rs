@@ -41,9 +41,7 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
     let mut call = None;
     let kind = match name.as_str() {
         "session.created" if !is_subagent => EventKind::SessionStarted,
-        "chat.message" if !is_subagent => {
-            report::prompt(&properties.text("text"), properties.text("messageID"))
-        }
+        "chat.message" if !is_subagent => report::prompt(&properties.text("text")),
         "tool.execute.before" => {
             call = tool_call(&properties);
             EventKind::BeforeCall

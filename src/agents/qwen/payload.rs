@@ -35,7 +35,7 @@ pub fn parse<'a>(payload: &'a str, env: &Environment) -> Result<Option<Event<'a>
         "SessionStart" if fields.text("source") != "compact" => EventKind::SessionStarted,
         // It also comes with each tool's result and each subagent's, but without this field.
         "UserPromptSubmit" if fields.has("submitted_prompt") => {
-            report::prompt(&fields.text("submitted_prompt"), fields.text("timestamp"))
+            report::prompt(&fields.text("submitted_prompt"))
         }
         "PermissionRequest" => EventKind::Asks(report::request(PERMISSION, call.as_ref(), String::new())),
         "Notification" => match fields.text("notification_type").as_str() {

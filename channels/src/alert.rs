@@ -69,6 +69,9 @@ impl Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Origin {
+    /// Empty for Claude Code, which goes without saying.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
     pub project: String,
     pub branch: String,
     pub host: String,
@@ -87,14 +90,19 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// `shop (main)`, or `checkout · shop (main)` if the user has named the session. No word stands twice.
+    /// `shop (main)`, `Codex in shop (main)`, or `checkout · shop (main)` if the user has named the session.
+    /// No word stands twice.
     pub fn place(&self) -> String {
         let name = if self.is_named && self.session != self.project { self.session.as_str() } else { "" };
         let mut project = self.project.clone();
         if ![name, "", &self.project].contains(&self.branch.as_str()) {
             project.push_str(&format!(" ({})", self.branch));
         }
-        join([name, &project], " · ")
+        join([name, &join([self.agent.as_str(), &project], " in ")], " · ")
+    }
+
+    pub fn agent_name(&self) -> &str {
+        if self.agent.is_empty() { "Claude Code" } else { &self.agent }
     }
 
     /// What tells the session from its neighbours, less what `place` has said: `session 3c` for `shop-3c`.

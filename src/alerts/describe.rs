@@ -48,7 +48,7 @@ pub fn describe(event: &Event, site: &Site, masker: &Masker) -> Notice {
             let what = if notice.asks { "Asks you" } else { Kind::Done.words() };
             Notice { what: what.into(), notes, ..notice }
         }
-        EventKind::TurnFailed { cause, message } => about(Kind::Failed, cause, message),
+        EventKind::TurnFailed { cause, message, .. } => about(Kind::Failed, cause, message),
         EventKind::Idle { message } => saying(Kind::Waiting, message),
         EventKind::SubagentEnded { name, task, reply } => Notice {
             what: join([Kind::Subagent.words(), if task.is_empty() { name } else { task }], ": "),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hookhail_channels::passage::plain_text;
 use hookhail_channels::{Alert, Kind, Passage, Reach, Urgency};
 use hookhail_config::{
-    Channels, Circumstances, Content, Defined, Occurrence, Pick, Sessions, Skip, Slot, Verdict,
+    AGENTS, Channels, Circumstances, Content, Defined, Occurrence, Pick, Sessions, Skip, Slot, Verdict,
 };
 
 use super::{Buttons, Draft, parts};
@@ -27,6 +27,8 @@ pub enum Audience<'a> {
 /// All that the decision depends on, besides the alert and the config.
 #[derive(Default)]
 pub struct Situation<'a> {
+    /// `None` for the default agent.
+    pub agent: Option<&'static str>,
     pub role: Role,
     pub has_desktop: bool,
     /// The last desktop alert failed, so the terminal speaks as well.
@@ -155,6 +157,7 @@ fn verdicts_on<'a>(
 /// What routes may ask of a session, whatever its alert is.
 pub fn circumstances_of(situation: &Situation) -> Circumstances {
     Circumstances {
+        agent: situation.agent.unwrap_or(AGENTS[0]),
         sessions: if situation.role == Role::Unattended {
             Sessions::Unattended
         } else {

@@ -50,8 +50,9 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     if args.report {
         return report(&store);
     }
-    let agent =
-        platform::parent_id().and_then(platform::find_process).context("the agent's process is not known")?;
+    let agent = platform::parent_of(std::process::id())
+        .and_then(platform::find_process)
+        .context("the agent's process is not known")?;
     // A plugin that is loaded again starts a second listener while the first is still leaving.
     let mut lock = None;
     clock::wait_until(Duration::from_secs(2), || {

@@ -94,10 +94,10 @@ impl Watch {
         }
         let sessions: Vec<_> =
             self.sessions.values().filter_map(|snapshot| snapshot.session.as_ref()).collect();
-        let mut pids: Vec<_> = sessions.iter().filter_map(|session| session.runtime.pid).collect();
-        if let Some(session) = sessions.iter().find(|session| session.runtime.status_file.is_some()) {
-            pids.extend(agents::of(session).neighbours(session));
-        }
+        let pid_of = |session: &&Session| session.process.map(|process| process.pid).or(session.runtime.pid);
+        let mut pids: Vec<_> = sessions.iter().filter_map(pid_of).collect();
+        let mut neighbours = sessions.iter().map(|session| agents::of(session).neighbours(session));
+        pids.extend(neighbours.find(|pids| !pids.is_empty()).unwrap_or_default());
         // Asking the desktop takes several calls, so its last word serves for a while.
         if let Some(read_desk) = self.read_desk
             && self.desk_read_at.is_older_than(READ_AGAIN_AFTER, now)

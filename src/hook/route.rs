@@ -30,6 +30,7 @@ impl Hook<'_> {
         let is_detached = open.status.as_ref().is_some_and(|status| status.is_detached);
         let has_desktop = focus::has_desktop(self.env);
         let situation = Situation {
+            agent: Some(self.agent.name()),
             role,
             has_desktop,
             desktop_failing: has_desktop && self.is_desktop_failing(),

@@ -82,8 +82,8 @@ impl Hook<'_> {
                 EventKind::SessionStarted | EventKind::Prompt(_) | EventKind::TurnEnded(_)
             )
         {
-            session.readers =
-                readers_of(self.channels(), circumstances_of(&Situation { role, ..Situation::default() }));
+            let situation = Situation { agent: Some(self.agent.name()), role, ..Situation::default() };
+            session.readers = readers_of(self.channels(), circumstances_of(&situation));
         }
         // The job is written before the session, so a kill between the two repeats an alert at worst.
         if let Err(error) = lock.and_then(|lock| self.store.save_session(lock, &mut session)) {

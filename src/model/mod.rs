@@ -42,7 +42,7 @@ pub use session::{
     Effect, Ending, Facts, Instruction, InstructionState, Order, Press, REPLY_COUNTS_FOR, Sender, Session,
     Verdict, WaitState, Written, is_command,
 };
-pub use status::{Activity, Status, Team};
+pub use status::{Activity, Sign, Status, Team};
 pub use time::{ClockReading, Timestamp};
 pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, Wait, WaitKind, Waited};
 

@@ -1,6 +1,7 @@
 """Times hookhail beside its peers, interleaved in one run, and prints the tables of docs/speed.md."""
 
 import argparse
+import json
 import random
 import statistics
 import subprocess
@@ -15,13 +16,14 @@ from itertools import product
 from pathlib import Path
 
 from backlog import backlog_rows, idle_shares
-from desk import PATIENCE, Desk, Run
+from desk import PATIENCE, ROOT, Desk, Run
 from servers import Servers
 
 from agents import AgentDesk, other_agents
 
 NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
+LONG_STOP = "Stop, 4 KB of Markdown"
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
 # What a parser finds hardest: a piece that is repeated, then a suspect command, then as many closers.
@@ -81,9 +83,11 @@ class Bench:
             time.sleep(0.002)
         return run.seconds, self.servers.last_arrival - run.started
 
-    def alerting(self, desk: Desk, event: str = ALERT, status: str = "waiting") -> tuple[float, float]:
+    def alerting(
+        self, desk: Desk, event: str = ALERT, status: str = "waiting", **fields: str
+    ) -> tuple[float, float]:
         desk.hook(desk.event("UserPromptSubmit"), 0)
-        payload = desk.event(event, status)
+        payload = desk.event(event, status, **fields)
         times = self.arrival(desk.hook(payload))
         time.sleep(0.005)
         desk.cool_down()
@@ -173,6 +177,13 @@ def crowded_desk(bench: Bench, build: str) -> Desk:
     return desk
 
 
+def long_reply() -> str:
+    """4 KB of Markdown, from the longest of the replies that the tests judge."""
+    lines = (ROOT / "tests/fixtures/replies.jsonl").read_text().splitlines()
+    replies = sorted((json.loads(line)["reply"] for line in lines), key=len)
+    return "\n\n".join(replies[-3:]).encode()[-4096:].decode(errors="ignore")
+
+
 def plan(bench: Bench) -> None:
     bench.add(NOTHING, NOTHING, partial(silent, bench.desk("release"), [NOTHING]), 3)
     for server, url in bench.servers.urls.items():
@@ -187,6 +198,8 @@ def plan(bench: Bench) -> None:
             "PermissionRequest", build, partial(bench.alerting, bench.desk(build), "PermissionRequest-bash")
         )
         bench.add("Stop", build, partial(bench.alerting, bench.desk(build), "Stop-plain", "idle"))
+        long_stop = partial(bench.alerting, last_assistant_message=long_reply())
+        bench.add(LONG_STOP, build, partial(long_stop, bench.desk(build), "Stop-plain", "idle"))
         working, guarded = bench.desk(build), bench.desk(build, config=GUARDS)
         working.hook(working.event("UserPromptSubmit"))
         bench.add("PostToolUse, nothing to send", build, partial(silent, working, hook))
@@ -287,6 +300,7 @@ def report(bench: Bench) -> None:
     silent_cases = ["PostToolUse, nothing to send", "PreToolUse, both guard presets"]
     budgets = [
         budget_row(bench, "With an alert", alerting, ALERT_BUDGET),
+        budget_row(bench, "With an alert, from a 4 KB reply", [LONG_STOP], ALERT_BUDGET),
         budget_row(bench, "With nothing to send", silent_cases, SILENT_BUDGET),
     ]
     for agent in other_agents():

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use hookhail_config::Environment;
 
 use crate::actions::other_agents::Choice;
@@ -12,7 +12,7 @@ use crate::commands::{
 };
 use crate::{hook, ui};
 
-/// Tells you when Claude Code needs you: on the desktop, in Slack, Discord, ntfy and more.
+/// Tells you when Claude Code or another agent needs you: on the desktop, in Slack, Discord, ntfy and more.
 #[derive(Parser)]
 #[command(name = "hookhail", version, arg_required_else_help = true)]
 pub struct Cli {
@@ -30,13 +30,13 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Write a commented config for this project
     Init(init::Args),
-    /// Check everything, and give the cure for each problem
+    /// Check everything, and say how to fix each problem
     Doctor(doctor::Args),
     /// Send a sample alert, and print each channel's result
     TestSend(test_send::Args),
     /// Send an alert from a script
     Send(send::Args),
-    /// Approve this project's destinations, and its changes to your own channels
+    /// Approve this project's channels, and its changes to your own channels
     Trust(trust::Args),
     /// Show which sessions wait for you, and what is held or failing
     Status(status::Args),
@@ -62,15 +62,53 @@ enum Command {
     Man,
     /// Print the JSON Schema of the config files
     Schema,
-    /// Read one event on stdin; `install` registers this
+    /// Read one of an agent's events on stdin. `install` registers this
     Hook(Choice),
     /// Print the replies for the agent that starts this; its plugin does
     #[command(hide = true)]
     Listen(listen::Args),
 }
 
+/// `--help` lists the commands under these headings.
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("Set up", &["setup", "install", "uninstall", "init", "trust"]),
+    ("Check", &["doctor", "test-send", "log"]),
+    ("Every day", &["status", "focus", "away", "back", "mute", "unmute"]),
+    ("Fewer prompts", &["stats", "allow"]),
+    ("For scripts", &["send", "hook"]),
+    ("For your shell and editor", &["completions", "man", "schema"]),
+];
+
+const EXAMPLES: &str = "\
+Examples:
+  hookhail setup              Start here
+  hookhail setup telegram     Add a channel that you can reply from
+  hookhail doctor             Why does nothing arrive?
+  hookhail COMMAND --help     All about one command";
+
+/// clap has one heading for all commands, so the list is put together here.
+fn with_grouped_help(cli: clap::Command) -> clap::Command {
+    let heading = cli.get_styles().get_header();
+    let mut list = String::new();
+    for (group, names) in GROUPS {
+        list += &format!("{heading}{group}:{heading:#}\n");
+        for name in names {
+            let about = cli.find_subcommand(name).and_then(clap::Command::get_about);
+            list += &format!("  {name:<12} {}\n", about.cloned().unwrap_or_default());
+        }
+        list += "\n";
+    }
+    let options = format!("{heading}Options:{heading:#}\n{{options}}");
+    cli.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{list}{options}\n\n{EXAMPLES}"))
+}
+
+fn parse(args: &[OsString]) -> Result<Cli, clap::Error> {
+    let words = [OsString::from("hookhail")].into_iter().chain(args.iter().cloned());
+    Cli::from_arg_matches(&with_grouped_help(Cli::command()).try_get_matches_from(words)?)
+}
+
 pub fn run(args: &[OsString]) -> u8 {
-    let command = match Cli::try_parse_from([&"hookhail".into()].into_iter().chain(args)) {
+    let command = match parse(args) {
         Ok(cli) => cli.command,
         Err(error) if error.use_stderr() && args.first().is_some_and(|word| word == "hook") => {
             return hook::refuse("the hook was given an argument that it does not know");

@@ -35,6 +35,7 @@ pub fn main() -> u8 {
             }
         }
         Some((command, rest)) if command == alerts::COURIER_COMMAND => courier::run(rest),
+        Some((command, rest)) if command == hook::WATCHER_COMMAND => hook::watch(rest),
         _ => cli::run(&args),
     }
 }

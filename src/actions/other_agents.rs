@@ -37,11 +37,10 @@ pub fn program_of(agent: &dyn Agent, env: &Environment) -> Option<PathBuf> {
 
 /// Asks, for each agent on PATH that lacks the hooks, whether to register them. With nobody to ask, it
 /// only says how.
-#[allow(dead_code)]
-pub fn offer_each(env: &Environment) -> Result<()> {
+pub fn offer_each(may_ask: bool, env: &Environment) -> Result<()> {
     for agent in all().filter(|agent| program_of(*agent, env).is_some() && !is_installed(*agent, env)) {
         let (title, name) = (agent.title(), agent.name());
-        if !ui::can_ask() {
+        if !may_ask {
             ui::say(format!("{title} is here too. `hookhail install --agent {name}` adds its alerts."));
         } else if ui::confirm(&format!("{title} is here too. Get its alerts as well?"), true)?
             && let Err(error) = install(agent, false, env)

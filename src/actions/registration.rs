@@ -15,13 +15,19 @@ use crate::store::Store;
 use crate::ui;
 
 #[derive(clap::Args)]
-pub struct Target {
+pub struct Place {
     /// Edit .claude/settings.json, which the team shares, in place of your own settings
     #[arg(long, conflicts_with = "local")]
     project: bool,
     /// Edit .claude/settings.local.json: only you, only this project
     #[arg(long)]
     local: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Target {
+    #[command(flatten)]
+    place: Place,
     /// Start only this binary, with no shell. That is faster, but fails in a container that shares the settings
     #[arg(long, conflicts_with = "project")]
     exact_path: bool,
@@ -38,17 +44,27 @@ impl Target {
         }
     }
 
-    /// The other agents have one file each, and one way to run the hook.
     pub fn check_is_for(&self, agent: &dyn Agent) -> Result<()> {
-        let has_flags = self.project || self.local || self.exact_path || self.claude_version.is_some();
-        if has_flags && agent.registration().is_some() {
-            bail!(
-                "--project, --local, --exact-path and --claude-version are for Claude Code alone. \
-                 {}'s hooks go into your own settings, so leave the flag out",
-                agent.title()
-            );
-        }
-        Ok(())
+        self.place.check_is_for(agent)?;
+        refuse_for_other_agent(self.exact_path || self.claude_version.is_some(), agent)
+    }
+}
+
+/// The other agents have one file each, and one way to run the hook.
+fn refuse_for_other_agent(has_flags: bool, agent: &dyn Agent) -> Result<()> {
+    if has_flags && agent.registration().is_some() {
+        bail!(
+            "--project, --local, --exact-path and --claude-version are for Claude Code alone. \
+             {}'s hooks go into your own settings, so leave the flag out",
+            agent.title()
+        );
+    }
+    Ok(())
+}
+
+impl Place {
+    pub fn check_is_for(&self, agent: &dyn Agent) -> Result<()> {
+        refuse_for_other_agent(self.project || self.local, agent)
     }
 
     fn scope(&self) -> Scope {
@@ -85,13 +101,13 @@ pub fn register(
     config: &Config,
     env: &Environment,
 ) -> Result<()> {
-    let (places, scope) = (&config.places, target.scope());
+    let (places, scope) = (&config.places, target.place.scope());
     let store = &Store::open(&places.state_dir);
-    let mut file = target.open(places, env)?;
+    let mut file = target.place.open(places, env)?;
     let mut memory = Memory::read(store, &file.path);
     memory.keep_empty_places(&file);
     let version = found.unwrap_or(Version::LONG_KNOWN);
-    let version = if target.project { version.min(Version::LONG_KNOWN) } else { version };
+    let version = if target.place.project { version.min(Version::LONG_KNOWN) } else { version };
     let (needs, mut unknown): (Vec<_>, Vec<_>) =
         needs(scope, config, &mut memory).into_iter().partition(|need| version.knows(need.event));
     if needs.is_empty() {
@@ -118,7 +134,7 @@ pub fn register(
         ui::say(format!("{} {} hooks in {}", ui::good(done), needs.len(), shown(&file.path)));
         super::replies::update_mod(&program, config, store, env)?;
         // The hooks work without either, so a read-only state folder only earns a remark.
-        let linked = if target.project { link(&program, places) } else { Ok(()) };
+        let linked = if target.place.project { link(&program, places) } else { Ok(()) };
         if let Err(error) = memory.write(store, &file.path).and(linked) {
             ui::error(&format!("{error:#}"));
         }
@@ -161,7 +177,7 @@ fn left_out(unknown: &[Need], found: Option<Version>, assumed: Version) -> Optio
     match found {
         _ if unknown.is_empty() => None,
         None => Some(format!(
-            "no `claude` on PATH told its version, so {assumed} or later is assumed. Left out: {names}. \
+            "no `claude` on PATH answered, so Claude Code {assumed} or later is assumed. Left out: {names}. \
              `hookhail install --claude-version VERSION` registers what yours knows."
         )),
         Some(found) if found > assumed => Some(format!(
@@ -177,7 +193,7 @@ fn left_out(unknown: &[Need], found: Option<Version>, assumed: Version) -> Optio
 /// Shared settings name no path, so they find a binary that is not on PATH through this link.
 #[cfg(unix)]
 fn link(program: &str, places: &Places) -> Result<()> {
-    let [_, folder] = settings::shared_folders(places);
+    let [.., folder] = settings::shared_folders(places);
     let make = || -> std::io::Result<()> {
         crate::platform::create_private_dir(&folder)?;
         if Path::new(program).starts_with(&folder) {

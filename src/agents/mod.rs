@@ -80,6 +80,11 @@ pub trait Agent: Sync {
         Vec::new()
     }
 
+    /// How to learn that a turn has failed, if the agent sends no event for that.
+    fn silent_failure(&self) -> Option<FindFailure> {
+        None
+    }
+
     /// The program in a terminal that shows a session which runs in a server, if it is beyond doubt.
     fn find_client(&self, _event: &Event) -> Option<Client> {
         None
@@ -105,6 +110,9 @@ pub trait Agent: Sync {
         None
     }
 }
+
+/// Gives the event that the agent has left out, if the session's latest turn has failed.
+pub type FindFailure = fn(&Session) -> Option<Event<'static>>;
 
 pub struct Client {
     pub pid: u32,

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use hookhail_channels::program;
+use hookhail_config::Masker;
 
 use super::of;
 use crate::clock;
@@ -68,6 +69,12 @@ fn run_commands(command_for: CommandFor, key: &SessionKey, store: &Store) {
 fn run(command_for: CommandFor, session: &Session, order: Order) -> Result<(), String> {
     let title = of(session).title();
     let Order::Prompt(text) = order else { return Err(format!("only its terminal can stop {title}")) };
+    if Masker::default().mask(&text) != text {
+        return Err(format!(
+            "it seems to hold a credential, and {title} takes a reply only where the computer's other users \
+             could see it"
+        ));
+    }
     let command = command_for(session, &text).ok_or(format!("{title} has ended"))?;
     // The program's own words could quote the reply, and the history keeps this text.
     program::read_blocking(command, COMMAND_TIMEOUT).map_err(|_| format!("{title} did not queue it"))?;

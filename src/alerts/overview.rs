@@ -28,6 +28,7 @@ pub enum Need {
 pub struct LiveSession {
     pub session_id: String,
     pub name: String,
+    pub agent: String,
     /// The first words of its prompt.
     pub task: String,
     pub project: String,
@@ -91,6 +92,7 @@ impl LiveSession {
         Self {
             session_id: session.origin.session_id.clone(),
             name: session.origin.session.clone(),
+            agent: session.origin.agent_name().into(),
             task: session.origin.task.clone(),
             project: session.origin.project.clone(),
             branch: session.origin.branch.clone(),

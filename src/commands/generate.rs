@@ -31,7 +31,7 @@ pub fn man(cli: clap::Command) -> Result<bool> {
     top.render_synopsis_section(&mut head)?;
     top.render_options_section(&mut head)?;
     let mut page = String::from_utf8(head)? + ".SH COMMANDS\n";
-    for command in cli.get_subcommands() {
+    for command in cli.get_subcommands().filter(|command| !command.is_hide_set()) {
         let (part, mut text) = (Man::new(command.clone()), Vec::new());
         part.render_synopsis_section(&mut text)?;
         part.render_description_section(&mut text)?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use hookhail_config::{Environment, Places, Scope};
 
 use crate::actions::other_agents::{self, Choice};
-use crate::actions::registration::{Target, flag, shown};
+use crate::actions::registration::{Place, flag, shown};
 use crate::agents::claude::permissions::Added;
 use crate::agents::claude::settings::{self, Memory, Registered, Source, settings_path};
 use crate::agents::settings::{Change, is_installed};
@@ -22,11 +22,11 @@ pub struct Args {
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
-    target: Target,
+    place: Place,
     /// Also remove the state folder: history, approvals, and alerts that have not gone out
     #[arg(long)]
     purge: bool,
-    /// Print the hooks as they would be, and write nothing
+    /// Show the hooks that would be left, and change nothing
     #[arg(long)]
     dry_run: bool,
 }
@@ -35,7 +35,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let places = &Places::find(env);
     let store = &Store::open(&places.state_dir);
     let agent = args.choice.agent();
-    args.target.check_is_for(agent)?;
+    args.place.check_is_for(agent)?;
     if agent.registration().is_some() {
         other_agents::uninstall(agent, args.dry_run, env)?;
     } else {
@@ -68,7 +68,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
 }
 
 fn unregister(args: &Args, places: &Places, store: &Store, env: &Environment) -> Result<()> {
-    let mut file = args.target.open(places, env)?;
+    let mut file = args.place.open(places, env)?;
     let memory = Memory::read(store, &file.path);
     settings::unregister(&mut file.settings, &memory.kept);
     let may_remove = memory.give_back(&mut file);

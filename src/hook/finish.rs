@@ -34,6 +34,7 @@ impl Response<'_> {
                 .submitted
                 .handover
                 .start_in_background(&self.store, |error| self.store_no_courier(&error));
+            self.start_watcher();
             platform::exit_at_once();
         }
         let mut tracker = self.outcome.submitted.handover.start(&self.store).unwrap_or_else(|error| {

@@ -7,6 +7,7 @@ mod output;
 mod reply;
 mod route;
 mod submit;
+mod watcher;
 
 use std::cell::OnceCell;
 use std::io::Read;
@@ -14,6 +15,7 @@ use std::io::Read;
 use hookhail_config::{Channels, Config, Environment, Places};
 pub use output::{refuse, report_panics};
 use submit::Outcome;
+pub use watcher::{WATCHER_COMMAND, watch};
 
 use crate::agents::{self, Agent};
 use crate::clock;
@@ -53,6 +55,15 @@ pub fn handle<'a>(
     // Some agents run the hooks in another's settings.
     let agent = agents::named(&event.runtime.agent).unwrap_or(agent);
     output::answer_as(agent);
+    Ok(Some(respond(agent, event, env, now)))
+}
+
+fn respond<'a>(
+    agent: &'static dyn Agent,
+    event: Event<'a>,
+    env: &Environment,
+    now: Timestamp,
+) -> Response<'a> {
     let config = Config::load(Places::find(env));
     let store = Store::open(&config.places.state_dir);
     let hook =
@@ -64,7 +75,7 @@ pub fn handle<'a>(
     let reply = hook.reply(&outcome);
 
     drop(hook);
-    Ok(Some(Response { agent, event, store, outcome, reply }))
+    Response { agent, event, store, outcome, reply }
 }
 
 /// What the hook has decided. `finish` carries it out.

@@ -51,6 +51,7 @@ fn a_dialog_gives_one_alert_that_its_answer_withdraws() {
             titles_up_to(words, &server);
             assert!(server.bodies().contains(detail));
             assert_eq!(states(&sandbox), ["waiting"]);
+            assert_eq!(sandbox.run(&["status", "--json"]).json()["sessions"][0]["agent"], case.agent.title());
             assert!(sandbox.run(&["status"]).stdout.contains(&case.place()));
             agent.play(answer);
             wait_for_withdrawal(&sandbox);

@@ -177,7 +177,11 @@ fn beside_a_teams_file_install_and_doctor_agree_and_neither_would_empty_it() {
 
 #[cfg(unix)]
 mod unix {
+    use std::fs::Permissions;
+    use std::os::unix::fs::PermissionsExt;
     use std::process::{Command, Stdio};
+
+    use hookhail::agents::named;
 
     use super::*;
     use crate::support::{BINARY, feed};
@@ -219,6 +223,24 @@ mod unix {
                 assert_eq!((ran.code, ran.all()), (0, String::new()));
             }
         }
+    }
+
+    #[test]
+    fn setup_offers_each_agent_on_path_and_registers_only_after_a_yes() {
+        let mut sandbox = Sandbox::new();
+        let (codex, qwen) = (named("codex").unwrap(), named("qwen").unwrap());
+        for name in ["codex", "qwen"] {
+            let program = sandbox.write(&format!("agents/{name}"), "");
+            std::fs::set_permissions(&program, Permissions::from_mode(0o755)).unwrap();
+            sandbox.set("PATH", program.parent().unwrap().to_str().unwrap());
+        }
+        let said = sandbox.run(&["setup", "--yes", "--no-test"]).stdout;
+        assert!(said.contains("`hookhail install --agent codex`") && !said.contains("gemini"), "{said}");
+        assert!(!file_of(codex, &sandbox).exists());
+
+        let answers = [("Codex is here too", "y"), ("Qwen is here too", "n")];
+        sandbox.converse(&["setup", "terminal", "--no-test"], &answers);
+        assert!(file_of(codex, &sandbox).exists() && !file_of(qwen, &sandbox).exists());
     }
 
     #[test]

@@ -57,6 +57,33 @@ fn a_request_that_codex_reviews_by_itself_is_no_wait() {
 }
 
 #[test]
+fn an_error_that_only_codexs_transcript_tells_of_alerts_once_and_in_its_own_turn() {
+    let (case, (sandbox, server)) = (Case::of("codex"), with_phone("0s"));
+    let mut agent = case.start(&sandbox);
+    let transcript = transcript_of(&agent);
+    let fail = |message: &str| {
+        append(
+            &transcript,
+            json!({ "payload": { "type": "task_complete", "error": { "message": message } } }),
+        );
+    };
+    agent.play("prompt");
+    agent.play_changed("prompt", "Go [long]", "And hurry");
+    fail("The key has expired");
+    assert_eq!(titles_up_to("Failed", &server), ["Failed · Codex in shop (main)"]);
+    assert!(server.bodies().contains("The key has expired"));
+    assert_eq!(states(&sandbox), ["failed"]);
+
+    agent.play_changed("prompt", "Go [long]", "Try again");
+    // The watcher has looked by then, and has seen the earlier turn's error.
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    assert_eq!(states(&sandbox), ["working"]);
+    fail("The quota is used up");
+    wait_until("the second failure", || server.bodies().contains("The quota is used up"));
+    assert_eq!(server.titles().len(), 2);
+}
+
+#[test]
 fn a_question_that_codex_turns_down_is_not_sent() {
     let (case, (sandbox, server)) = (Case::of("codex"), with_phone("0s"));
     let mut agent = case.start(&sandbox);

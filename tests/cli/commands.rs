@@ -131,3 +131,16 @@ fn help_of_each_everyday_command_has_an_example_of_it() {
         assert!(examples.contains(&format!("hookhail {command}")), "{help}");
     }
 }
+
+#[test]
+fn help_lists_each_command_of_the_man_page_in_a_group() {
+    let sandbox = Sandbox::new();
+    let (help, man) = (sandbox.run(&["--help"]).stdout, sandbox.run(&["man"]).stdout);
+    let commands: Vec<_> = man.lines().filter_map(|line| line.strip_prefix(".SS ")).collect();
+    assert!(commands.contains(&"setup") && !commands.contains(&"listen"), "{commands:?}");
+    for command in commands {
+        let about = help.lines().find_map(|line| line.strip_prefix(&format!("  {command} ")));
+        assert!(about.is_some_and(|about| !about.trim().is_empty()), "{command} is not in {help}");
+    }
+    assert!(help.contains("\nEvery day:\n  status") && help.contains("\nExamples:"), "{help}");
+}

@@ -85,13 +85,13 @@ def test_an_open_session_alerts_before_and_after_an_upgrade(
     slack.wait_for("Done", "It is built.")
 
 
-def test_hooks_follow_the_program_on_path_from_one_installer_to_another(home, model, slack, wheel):
-    earlier = PlainFile(home)
+@pytest.mark.parametrize(("first", "second"), [(PlainFile, Uv), (Uv, PlainFile)])
+def test_hooks_follow_the_program_to_an_installer_off_the_path(home, model, slack, wheel, first, second):
+    earlier = first(home)
     earlier.put_on_path()
     earlier.install(wheel)
     set_up(home, "hookhail", slack)
-    later = Uv(home)
-    later.put_on_path()
+    later = second(home)
     later.install(wheel)
     earlier.uninstall()
     get_alert(home, model, slack, "It has moved.")

@@ -131,14 +131,14 @@ def test_a_session_from_install_to_uninstall(home, script, make, ntfy, kind, rec
     wait_for_done(agent, ntfy, "It is picked.", 2)
     expected += ["Question", "Done"]
 
+    agent.say(session, script.on("Try once more", Refusal(400 if kind in (Codex, Gemini) else 401)))
+    ntfy.wait_for("Failed", "The key has expired")
+    expected.append("Failed")
+
     if kind is Codex:
         agent.say(session, script.on("Plan the cart", "<proposed_plan>\nAdd a cart.\n</proposed_plan>"))
         ntfy.wait_for("Plan", "Add a cart.")
         expected.append("Plan")
-    else:
-        agent.say(session, script.on("Try once more", Refusal(400 if kind is Gemini else 401)))
-        ntfy.wait_for("Failed", "The key has expired")
-        expected.append("Failed")
 
     agent.run(script.on("Work alone", "Nobody was needed."))
     wait_for_done(agent, ntfy, "Nobody was needed.", 3)
@@ -313,6 +313,9 @@ def test_the_phone_replies_to_codex(home, script, make, telegram, record_propert
     done = reply_and_wait(
         agent, session, telegram, telegram.wait_for("Done", "It is set up."), record_property
     )
+
+    # The text would be an argument of `codex queue`.
+    assert "credential" in telegram.wait_for_receipt(telegram.reply(done, "Use DB_PASSWORD=x7Kq2mVr9Lp4"))
 
     # A waiting hook would hide Codex's dialog, so its requests have no buttons.
     telegram.reply(done, script.on("Make a mark", agent.shell("touch mark"), "It is marked."))

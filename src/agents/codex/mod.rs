@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::json::peek;
 use super::settings::{Hooks, Layout, Method, Registration};
-use super::{Agent, Approval, Client, Prompting, claude};
+use super::{Agent, Approval, Client, FindFailure, Prompting, claude};
 use crate::model::{Event, Reply, Session, Sign};
 
 const NAME: &str = "codex";
@@ -85,6 +85,10 @@ impl Agent for Codex {
 
     fn signs(&self, session: &Session) -> Vec<Sign> {
         signs::read(session)
+    }
+
+    fn silent_failure(&self) -> Option<FindFailure> {
+        Some(signs::failure)
     }
 
     fn find_client(&self, event: &Event) -> Option<Client> {

@@ -32,8 +32,10 @@ impl Hooks<'_> {
         }
         match self.version {
             Some(version) => findings.ok(format!("Claude Code {version}")),
-            None => findings
-                .note("no `claude` on PATH told its version", "If an editor runs Claude Code, that is fine"),
+            None => findings.note(
+                "Claude Code's version is unknown, as no `claude` on PATH answered",
+                "If an editor runs Claude Code, that is fine",
+            ),
         }
         for (path, cause) in &self.registered.unreadable {
             findings.problem(format!("{} {cause}", path.display()), "Correct it, or its hooks may not run");
@@ -183,7 +185,7 @@ fn program(hook: &Hook, places: &Places, env: &Environment) -> Lookup {
     };
     let mut found = found.filter(|path| which::which(path).is_ok());
     if found.is_none() && hook.falls_back_to_path() {
-        found = search_path("hookhail", env, &[]);
+        found = search_path("hookhail", env, &shared_folders(places));
     }
     found.map_or(Lookup::Missing, Lookup::Found)
 }

@@ -18,7 +18,7 @@ use hookhail_config::{Approvals, Config, Environment, Places};
 
 use self::draft::{ANSWER, Draft, REPLY, SHARED, TOPIC};
 use crate::actions::trial::{self, Trial};
-use crate::actions::{self, approval, registration, route_table};
+use crate::actions::{self, approval, other_agents, registration, route_table};
 use crate::store::Store;
 use crate::{focus, ui};
 
@@ -39,13 +39,13 @@ pub struct Args {
     /// Take a setting from the next line of stdin
     #[arg(long, requires = "kind", value_name = "KEY")]
     from_stdin: Vec<String>,
-    /// Add buttons that answer Claude's prompts
+    /// Add buttons that allow or deny a request
     #[arg(long, requires = "kind")]
     answer: bool,
     /// Send your replies to the session, where they can run code
     #[arg(long, requires = "kind")]
     reply: bool,
-    /// Ask nothing, which the five flags above also imply
+    /// Ask nothing. Any flag that gives a setting implies this
     #[arg(long, short)]
     yes: bool,
     /// Do not register the hooks
@@ -78,6 +78,7 @@ pub fn run(args: Args, env: &Environment) -> Result<bool> {
     let (config, store) = actions::load(env);
     if !args.no_install {
         registration::register(&args.target, version, false, &config, env)?;
+        other_agents::offer_each(may_ask, env)?;
     }
     approval::seek(may_ask, &config, &store, env)?;
     let is_working = args.no_test || send_test(added, &store, env)?;

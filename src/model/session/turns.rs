@@ -23,7 +23,7 @@ pub struct Turn {
     /// When the person or a schedule began this piece of work. Background work's results continue it.
     pub started_at: Option<Timestamp>,
     /// `Prompt::turn`
-    pub(super) id: String,
+    pub id: String,
     /// A prompt waits behind this turn, so its end is not the end of the work.
     pub(super) has_queued_prompt: bool,
     pub(super) is_scheduled: bool,

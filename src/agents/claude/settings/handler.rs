@@ -13,7 +13,7 @@ const ANSWER_TIMEOUT_SECONDS: u32 = 24 * 3600;
 const LAUNCH: &str = "command -v hookhail >/dev/null && exec hookhail hook";
 /// The `shared_folders`, as an editor starts Claude Code without the login shell's PATH.
 const WIDEN_PATH: &str =
-    r#"PATH="$PATH:$HOME/.cargo/bin:${XDG_STATE_HOME:-$HOME/.local/state}/hookhail/bin""#;
+    r#"PATH="$PATH:$HOME/.local/bin:$HOME/.cargo/bin:${XDG_STATE_HOME:-$HOME/.local/state}/hookhail/bin""#;
 const HINT: &str = concat!(
     r#"grep -Eq '"source": ?"(clear|compact)"' || echo '{"systemMessage":"#,
     r#""hookhail is not installed, so no alerts are sent. Install it to get them; nothing else needs it."}'"#,
@@ -32,14 +32,18 @@ const FOR_SH: &str = r#"echo "\" <#" >/dev/null; "#;
 /// To `sh` this is a comment, and for PowerShell it ends one.
 const FOR_POWERSHELL: &str =
     " #> >$null; if (Get-Command hookhail -ErrorAction Ignore) { hookhail hook }; exit 0";
-/// What follows `H=` and the program's path.
-const OR_ON_PATH: &str = r#"; [ -x "$H" ] || H=hookhail; exec "$H" hook"#;
-const OR_NOTHING: &str =
-    r#"; [ -x "$H" ] || H=hookhail; command -v "$H" >/dev/null && exec "$H" hook; cat >/dev/null"#;
+/// The ends of the commands that have found a program for `H`.
+const RUN: &str = r#"exec "$H" hook"#;
+const RUN_IF_THERE: &str = r#"command -v "$H" >/dev/null && exec "$H" hook; cat >/dev/null"#;
 
-/// Where `Form::Shared` looks after PATH: Cargo's folder, and one for a link to a binary anywhere else.
-pub fn shared_folders(places: &Places) -> [PathBuf; 2] {
-    [places.home.join(".cargo").join("bin"), places.state_dir.join("bin")]
+/// Where a hook looks after PATH: the folders of uv, pipx and Cargo, and one for a link to any other place.
+pub fn shared_folders(places: &Places) -> [PathBuf; 3] {
+    [places.home.join(".local/bin"), places.home.join(".cargo/bin"), places.state_dir.join("bin")]
+}
+
+/// What follows `H=` and the program's path.
+fn or_on_path(ending: &str) -> String {
+    format!(r#"; [ -x "$H" ] || {{ H=hookhail; {WIDEN_PATH}; }}; {ending}"#)
 }
 
 #[derive(Clone, Debug)]
@@ -48,7 +52,7 @@ pub enum Form {
     Exec(String),
     /// This program, through the shell.
     Shell(String),
-    /// This program, or the `hookhail` on PATH where that path is missing: in a container that shares the file.
+    /// This program, or the `hookhail` on PATH where that path is missing: after a move, or in a container.
     ShellOrPath(String),
     /// The same, but with no program it does nothing. Copilot loads a project's settings too, and refuses
     /// each call whose hook fails.
@@ -72,15 +76,16 @@ impl Form {
     }
 
     fn command(&self, event: &str) -> String {
+        // Quoting fails only on a NUL byte, which no path has.
+        let quoted = |program| shlex::try_quote(program).unwrap_or_default();
         match self {
             Self::Exec(program) => program.clone(),
-            // Quoting fails only on a NUL byte, which no path has.
-            Self::Shell(program) => format!("{} hook", shlex::try_quote(program).unwrap_or_default()),
+            Self::Shell(program) => format!("{} hook", quoted(program)),
             Self::ShellOrPath(program) => {
-                format!("H={}{OR_ON_PATH}", shlex::try_quote(program).unwrap_or_default())
+                format!("H={}{}", quoted(program), or_on_path(RUN))
             }
             Self::ShellOrNothing(program) => {
-                format!("H={}{OR_NOTHING}", shlex::try_quote(program).unwrap_or_default())
+                format!("H={}{}", quoted(program), or_on_path(RUN_IF_THERE))
             }
             Self::Shared | Self::Team => {
                 let hint = if matches!(self, Self::Team) { TEAM_HINT } else { HINT };
@@ -109,7 +114,8 @@ pub(super) fn recognise(handler: &Value) -> Option<Runs> {
         return Some(Runs::Shared);
     }
     if let Some(rest) = command.strip_prefix("H=")
-        && let Some(quoted) = rest.strip_suffix(OR_ON_PATH).or(rest.strip_suffix(OR_NOTHING))
+        && let Some(quoted) =
+            rest.strip_suffix(&or_on_path(RUN)).or(rest.strip_suffix(&or_on_path(RUN_IF_THERE)))
     {
         return shlex::split(quoted)?.pop().map(Runs::ProgramOrPath);
     }
@@ -141,7 +147,7 @@ pub fn program_of(handler: &Value) -> Option<String> {
 }
 
 pub(super) fn is_quiet(handler: &Value) -> bool {
-    handler["command"].as_str().is_some_and(|command| command.ends_with(OR_NOTHING))
+    handler["command"].as_str().is_some_and(|command| command.ends_with(RUN_IF_THERE))
 }
 
 fn is_hookhail(program: &str) -> bool {

@@ -177,11 +177,7 @@ fn beside_a_teams_file_install_and_doctor_agree_and_neither_would_empty_it() {
 
 #[cfg(unix)]
 mod unix {
-    use std::fs::Permissions;
-    use std::os::unix::fs::PermissionsExt;
     use std::process::{Command, Stdio};
-
-    use hookhail::agents::named;
 
     use super::*;
     use crate::support::{BINARY, feed};
@@ -226,7 +222,13 @@ mod unix {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn setup_offers_each_agent_on_path_and_registers_only_after_a_yes() {
+        use std::fs::Permissions;
+        use std::os::unix::fs::PermissionsExt;
+
+        use hookhail::agents::named;
+
         let mut sandbox = Sandbox::new();
         let (codex, qwen) = (named("codex").unwrap(), named("qwen").unwrap());
         for name in ["codex", "qwen"] {

@@ -81,7 +81,7 @@ fn an_alert_is_shown_escaped_and_closed_by_its_sender_or_a_successor() {
         }
         let history: Value = serde_json::from_str(&dunstctl("history")).unwrap();
         let body = history["data"][0][0]["body"]["data"].as_str().unwrap();
-        assert!(body.starts_with("<b>sort &lt;in.txt &gt;out.txt &amp;&amp; echo done</b>"), "{body}");
+        assert!(body.starts_with("sort &lt;in.txt &gt;out.txt &amp;&amp; echo done\n"), "{body}");
     });
 }
 

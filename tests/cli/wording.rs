@@ -33,7 +33,9 @@ impl Reader {
         if event["cwd"] == "/home/dev/shop" {
             event["cwd"] = json!(self.sandbox.project);
         }
-        self.sandbox.hook(&event);
+        // The hook waits for the delivery only so long, and says so. A failed test shows what it said.
+        print!("{}", self.sandbox.hook(&event).all());
+        wait_until("a message", || self.server.requests().len() > before);
         self.server.requests()[before..].iter().map(Request::json).collect()
     }
 

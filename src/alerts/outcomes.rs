@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::clock;
 use crate::model::time::SECOND;
 use crate::model::{Delivery, Entry, Job, JobName, Outcome, Record};
-use crate::store::Store;
+use crate::store::{JobError, Store};
 
 pub const DELIVERY_PATIENCE: Duration = Duration::from_secs(5);
 pub const STILL_TRYING: &str = "the server has not answered yet. It keeps trying; `hookhail log` will tell.";
@@ -47,8 +47,13 @@ impl Tracker {
         patience: Duration,
     ) {
         let Some(pipe) = &self.pipe else {
+            let is_unfinished = |name: JobName| match self.store.job(&name) {
+                Ok(job) => job.deliveries.iter().any(&is_pending),
+                // On Windows a job cannot be read for a moment while the courier replaces it.
+                Err(error) => matches!(error, JobError::Unreadable(_)),
+            };
             return clock::wait_until(patience, || {
-                !self.store.jobs(&is_awaited).any(|job| job.deliveries.iter().any(&is_pending))
+                !self.store.job_names().filter(&is_awaited).any(is_unfinished)
             });
         };
         let start = Instant::now();

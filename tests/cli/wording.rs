@@ -33,8 +33,8 @@ impl Reader {
         if event["cwd"] == "/home/dev/shop" {
             event["cwd"] = json!(self.sandbox.project);
         }
-        // The hook waits for the delivery only so long, and says so. A failed test shows what it said.
-        print!("{}", self.sandbox.hook(&event).all());
+        self.sandbox.hook(&event);
+        // On a busy machine, the hook may stop waiting before the delivery.
         wait_until("a message", || self.server.requests().len() > before);
         self.server.requests()[before..].iter().map(Request::json).collect()
     }

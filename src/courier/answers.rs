@@ -57,10 +57,9 @@ impl Answers<'_> {
         let is_owners = self.owner == (answer.chat.clone(), answer.from.clone())
             || inbox.posts.iter().any(|post| post.chat == answer.chat && post.person == answer.from);
         let handled = match (&answer.content, post) {
-            (Content::Press { token }, _) => match Token::parse(token) {
-                Some(token) => self.press(&token, None, answer, now),
-                None => None,
-            },
+            (Content::Press { token }, _) => {
+                Token::parse(token).and_then(|token| self.press(&token, None, answer, now))
+            }
             (Content::Text { text, .. }, _) if is_owners && is_command(text, "status") => {
                 let overview = overview_for(self.store, self.stream, &answer.chat, now);
                 Some(Handled {

@@ -107,10 +107,13 @@ impl Listener {
                 let _ = self.store.edit_inbox(stream, |inbox| inbox.heard_until = Some(started_at));
             }
             // The pause is looked up again as it goes, since a new alert shortens it.
-            while channel.abilities().is_polled
-                && !started_at.is_older_than(inbox.get().pause(clock::now()), clock::now())
-            {
-                let left = (started_at + inbox.get().pause(clock::now())).since(clock::now());
+            while channel.abilities().is_polled {
+                let now = clock::now();
+                let pause = inbox.get().pause(now);
+                if started_at.is_older_than(pause, now) {
+                    break;
+                }
+                let left = (started_at + pause).since(now);
                 tokio::time::sleep(left.clamp(Duration::from_millis(1), IDLE_TICK)).await;
             }
         }
@@ -160,7 +163,9 @@ impl Listener {
                 _ => {
                     failures = 0;
                     let remove = |inbox: &mut Inbox| {
-                        drop(inbox.owed.iter().position(|one| *one == owed).map(|at| inbox.owed.remove(at)))
+                        if let Some(at) = inbox.owed.iter().position(|one| *one == owed) {
+                            inbox.owed.remove(at);
+                        }
                     };
                     // If it cannot be struck off, stopping is better than sending it again and again.
                     if self.store.edit_inbox(stream, remove).is_err() {

@@ -33,7 +33,8 @@ impl Reader {
         if event["cwd"] == "/home/dev/shop" {
             event["cwd"] = json!(self.sandbox.project);
         }
-        self.sandbox.hook(&event);
+        let ran = self.sandbox.hook(&event);
+        assert_eq!(ran.code, 0, "{ran:?}");
         // On a busy machine, the hook may stop waiting before the delivery.
         wait_until("a message", || self.server.requests().len() > before);
         self.server.requests()[before..].iter().map(Request::json).collect()

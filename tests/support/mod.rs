@@ -11,6 +11,7 @@ mod terminal;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 pub use server::{Reply, Request, Server, unused_address, wait_for, wait_until};
@@ -281,6 +282,13 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.kill_couriers();
+        // Only Linux finds couriers. Elsewhere they leave once their outbox has gone, and Windows cannot remove
+        // the whole folder before that. Those that stayed would in time use up Wine's open files.
+        let state = self.state_dir();
+        hookhail::clock::wait_until(Duration::from_secs(2), || {
+            let _ = std::fs::remove_dir_all(state.join("v2/outbox"));
+            std::fs::remove_dir_all(&state).is_ok() || !state.is_dir()
+        });
     }
 }
 

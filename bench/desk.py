@@ -17,6 +17,7 @@ PAYLOADS, STOPWATCH = ROOT / "tests/fixtures/payloads", ROOT / "target/stopwatch
 # Without a pause before it, a run pays for what the one before left going.
 PAUSE_MS = 15
 PATIENCE = 3.0
+GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 
 
 @dataclass
@@ -52,11 +53,14 @@ class Desk:
         path.write_text(text)
         return path
 
+    def register(self) -> None:
+        self.run([self.binary, "install", "--claude-version", "2.1.358"])
+
     def install(self) -> None:
         """From now on, runs the hook as `install` registers it for a binary that is on PATH."""
         (self.home / "hookhail").symlink_to(self.binary)
         self.env["PATH"] += f":{self.home}"
-        self.run([self.binary, "install", "--claude-version", "2.1.358"])
+        self.register()
         hooks = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
         self.hook_command = ["/bin/sh", "-c", hooks["Stop"][0]["hooks"][0]["command"]]
 
@@ -119,7 +123,7 @@ class Desk:
                     os.kill(pid, signal.SIGKILL)
             time.sleep(0.001)
         for path in self.pending():
-            path.unlink()
+            path.unlink(missing_ok=True)
 
     def close(self) -> None:
         self.cool_down()

@@ -16,7 +16,7 @@ from itertools import product
 from pathlib import Path
 
 from backlog import backlog_rows, idle_shares
-from desk import PATIENCE, ROOT, Desk, Run
+from desk import GUARDS, PATIENCE, ROOT, Desk, Run
 from servers import Servers
 
 from agents import AgentDesk, other_agents
@@ -24,7 +24,6 @@ from agents import AgentDesk, other_agents
 NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
 LONG_STOP = "Stop, 4 KB of Markdown"
-GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
 # What a parser finds hardest: a piece that is repeated, then a suspect command, then as many closers.
 WORST_SHAPES = {

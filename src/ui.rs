@@ -1,11 +1,9 @@
 //! Output for people: aligned and coloured on a terminal, plain in a pipe or with NO_COLOR.
 
 use std::io::{IsTerminal, Write};
-use std::time::Duration;
 
-use console::{Alignment, measure_text_width, pad_str, style};
+use console::{Alignment, Term, measure_text_width, pad_str, style, truncate_str};
 use hookhail_channels::text::printable;
-use indicatif::ProgressBar;
 
 use crate::model::Outcome;
 
@@ -77,14 +75,17 @@ pub fn table(rows: &[Vec<String>]) {
     columns(rows).into_iter().for_each(say);
 }
 
-/// Shows a spinner on a terminal while `work` waits on the network.
+/// Shows `message` on a terminal while `work` waits on the network.
 pub fn with_progress<T>(message: &str, work: impl FnOnce() -> T) -> T {
-    let spinner = ProgressBar::new_spinner().with_message(message.to_owned());
-    if !spinner.is_hidden() {
-        spinner.enable_steady_tick(Duration::from_millis(80));
+    let terminal = Term::stderr();
+    if !terminal.is_term() {
+        return work();
     }
+    // A line that wraps could not be cleared.
+    let room = usize::from(terminal.size().1).saturating_sub(1);
+    let _ = terminal.write_str(&truncate_str(&format!("{message}…"), room, "…"));
     let result = work();
-    spinner.finish_and_clear();
+    let _ = terminal.clear_line();
     result
 }
 

@@ -48,6 +48,15 @@ impl Limit {
     }
 }
 
+/// The first `most` bytes of `text`, less any split character.
+pub fn head(text: &str, most: usize) -> &str {
+    let mut end = most.min(text.len());
+    while !text.is_char_boundary(end) {
+        end -= 1;
+    }
+    &text[..end]
+}
+
 /// `text` within `limit`, cut between whole characters and marked if it was cut.
 pub fn cut(text: &str, limit: Limit) -> String {
     fit(text, limit, str::to_owned)
@@ -109,6 +118,9 @@ pub fn printable(text: &str) -> String {
         (c.is_control() && !matches!(c, '\n' | '\t'))
             || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
     };
+    if !text.contains(is_harmful) {
+        return text.into();
+    }
     spell_out(&text.replace("\r\n", "\n"), is_harmful)
 }
 

@@ -24,6 +24,8 @@ pub static DISPOSABLE: Table = Table::new(include_str!("../data/disposable.txt")
 pub static PROGRAMS: Table = Table::new(include_str!("../data/programs.txt"));
 /// Path patterns, under the reason that Claude is given.
 pub static PROTECTED_FILES: Table = Table::new(include_str!("../data/protected-files.txt"));
+/// The shapes of tokens, under where in a text they count.
+pub(crate) static TOKEN_SHAPES: Table = Table::new(include_str!("../data/token-shapes.txt"));
 /// What `allow` may propose.
 pub static ALLOW_RULES: Table = Table::new(include_str!("../data/allow-rules.txt"));
 

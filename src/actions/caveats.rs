@@ -32,17 +32,19 @@ pub fn of(channel: &Defined, channels: &Channels, env: &Environment) -> Vec<Cave
 /// That no event would reach hookhail from this project.
 pub fn missing_hooks(places: &Places, env: &Environment) -> Option<Caveat> {
     let registered = Registered::find(places, env);
-    if let Some(path) = registered.disabled_by {
-        return Some(Caveat::new(
-            format!("`disableAllHooks` in {} stops every hook", path.display()),
-            "Remove it",
-        ));
+    if let Some(caveat) = disabled_hooks(&registered) {
+        return Some(caveat);
     }
     if registered.hooks.is_empty() {
         let text = "no hooks are registered, so Claude Code sends no alerts yet";
         return Some(Caveat::new(text, "Run `hookhail install`"));
     }
     None
+}
+
+pub fn disabled_hooks(registered: &Registered) -> Option<Caveat> {
+    let path = registered.disabled_by.as_ref()?;
+    Some(Caveat::new(format!("`disableAllHooks` in {} stops every hook", path.display()), "Remove it"))
 }
 
 /// A project's private file that git tracks, or would take with the next `git add .`.

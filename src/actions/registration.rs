@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use hookhail_channels::text::one_line;
 use hookhail_config::{Config, Environment, On, Places, Project, Scope};
 
+use super::caveats::disabled_hooks;
 use crate::agents::Agent;
 use crate::agents::claude::settings::{
     self, Form, Memory, Need, Registered, SettingsFile, Version, entries, settings_path,
@@ -143,8 +144,8 @@ pub fn register(
     unknown.retain(|need| !registered.has(need.event));
     left_out(&unknown, found, version).iter().for_each(|remark| ui::error(remark));
     config.problems().for_each(|problem| ui::error(&problem.to_string()));
-    if let Some(path) = registered.disabled_by {
-        ui::error(&format!("`disableAllHooks` in {} stops every hook. Remove it.", path.display()));
+    if let Some(caveat) = disabled_hooks(&registered) {
+        ui::error(&format!("{}. {}.", caveat.text, caveat.cure));
     }
     Ok(())
 }

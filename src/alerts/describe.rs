@@ -1,7 +1,7 @@
 //! What each event's alert says.
 
 use hookhail_channels::passage::plain_text;
-use hookhail_channels::text::{Limit, cut, cut_at_word, join, one_line, printable};
+use hookhail_channels::text::{Limit, cut, cut_at_word, head, join, one_line, printable};
 use hookhail_channels::{Kind, Passage, Urgency};
 use hookhail_config::Masker;
 
@@ -181,6 +181,5 @@ fn cleaned(notice: Notice, masker: &Masker, body_chars: usize) -> Notice {
 }
 
 pub(super) fn start_of(text: &str) -> &str {
-    let end = (0..=text.len().min(MASKED_BYTES)).rfind(|end| text.is_char_boundary(*end));
-    &text[..end.unwrap_or(0)]
+    head(text, MASKED_BYTES)
 }

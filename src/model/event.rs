@@ -145,7 +145,7 @@ impl Abridged {
     const END_BYTES: usize = 8 * 1024;
 
     pub fn from_utf8(bytes: &[u8]) -> Self {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let text = |bytes| encoding_rs::UTF_8.decode_without_bom_handling(bytes).0.into_owned();
         if bytes.len() <= Self::START_BYTES + Self::END_BYTES {
             return Self { start: text(bytes), end: String::new() };
         }

@@ -90,7 +90,7 @@ pub fn find(text: &str, found: &mut Vec<Span>) {
             let is_flags_value = previous.starts_with('-') && start == 0 && command.is_some();
             if let Some(takes) = takes(program).filter(|_| !is_flags_value) {
                 command = Some(Command { program, takes, words_read: 0 });
-            } else if matches!(word, "&&" | "||" | "|") || word.ends_with([';', '`']) {
+            } else if command.is_some() && (matches!(word, "&&" | "||" | "|") || word.ends_with([';', '`'])) {
                 command = None;
             }
             previous = word;

@@ -2,6 +2,7 @@
 //!
 //! Each finder adds the byte ranges of the credentials that it sees, and `Masker` replaces them.
 //! People approve commands from the masked text, so no range may cover a command: `extent` sees to that.
+//! Every search that starts from a match looks through a window, so that a crowded text takes linear time.
 
 mod arguments;
 mod extent;
@@ -20,7 +21,7 @@ mod urls;
 
 use std::ops::Range;
 
-use hookhail_channels::text::MASK;
+use hookhail_channels::text::{MASK, head};
 use memchr::memmem;
 
 pub(crate) use names::is_secret_name;
@@ -48,7 +49,7 @@ impl Masker {
     fn find(&self, text: &str) -> Vec<Span> {
         let mut found = Vec::new();
         for secret in &self.secrets {
-            found.extend(memmem::find_iter(text.as_bytes(), secret).map(|at| at..at + secret.len()));
+            found.extend(places_of(text, secret).map(|at| at..at + secret.len()));
         }
         shapes::find(text, &mut found);
         private_keys::find(text, &mut found);
@@ -76,20 +77,17 @@ fn replace(text: &str, mut spans: Vec<Span>) -> String {
     masked + &text[done..]
 }
 
+/// Each place at which `word` starts in `text`.
+fn places_of<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    // Most texts are short and lack the word, and `contains` says so before a searcher could be set up.
+    let searcher = text.contains(word).then(|| memmem::find_iter(text.as_bytes(), word));
+    searcher.into_iter().flatten()
+}
+
 /// Where `part`, which must be a slice of `text`, stands in it.
 fn span_of(text: &str, part: &str) -> Span {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
-}
-
-/// The first `most` bytes of `text`, less any split character. Every search that starts from a
-/// match looks through such a window, so that a text crowded with matches takes linear time.
-fn head(text: &str, most: usize) -> &str {
-    let mut end = most.min(text.len());
-    while !text.is_char_boundary(end) {
-        end -= 1;
-    }
-    &text[..end]
 }
 
 /// The last `most` bytes of `text`, less any split character.

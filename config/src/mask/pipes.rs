@@ -1,16 +1,14 @@
 //! Credentials on a program's standard input: `echo … | docker login --password-stdin`, and `<<< …`.
 
-use memchr::memmem;
-
 use super::extent::{bare_word, credential_at, opening_quote, up_to_closing};
 use super::judge::Tie;
 use super::labels::{skip, skip_spaces};
 use super::names::{Kind, kind_of};
-use super::{Span, head, is_among, tail};
+use super::{Span, head, is_among, places_of, tail};
 
 pub fn find(text: &str, found: &mut Vec<Span>) {
     for printer in ["echo ", "printf "] {
-        for at in memmem::find_iter(text.as_bytes(), printer) {
+        for at in places_of(text, printer) {
             let mut rest = skip_spaces(&text[at + printer.len()..]);
             // Options and a format such as `'%s\n'` come before the text.
             for _ in 0..2 {
@@ -28,7 +26,7 @@ pub fn find(text: &str, found: &mut Vec<Span>) {
         }
     }
     let mut previous = 0;
-    for at in memmem::find_iter(text.as_bytes(), "<<<") {
+    for at in places_of(text, "<<<") {
         let before = &text[previous..at];
         previous = at;
         let (content, _) = split_word(skip_spaces(&text[at + 3..]));

@@ -1,13 +1,11 @@
 //! The bodies of private keys in PEM form, whole or cut off, with real line breaks or `\n`.
 
-use memchr::memmem;
-
 use super::labels::skip;
 use super::randomness::looks_random;
-use super::{Span, head, span_of, tail};
+use super::{Span, head, places_of, span_of, tail};
 
 pub fn find(text: &str, found: &mut Vec<Span>) {
-    for at in memmem::find_iter(text.as_bytes(), "PRIVATE KEY") {
+    for at in places_of(text, "PRIVATE KEY") {
         let rest = &text[at + "PRIVATE KEY".len()..];
         let rest = rest.strip_prefix(" BLOCK").unwrap_or(rest);
         if tail(&text[..at], 24).contains("BEGIN") && rest.starts_with('-') {

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use super::judge::is_placeholder;
 use super::randomness::oddities;
 use super::{Span, head, span_of, tail};
-
-const TABLE: &str = include_str!("../../data/token-shapes.txt");
+use crate::data::TOKEN_SHAPES;
 
 /// No shape is shorter.
 const LEAST_BYTES: usize = 16;
@@ -31,19 +30,17 @@ struct Shape {
 /// split into words, and only once a text has a word that could be a token.
 static SHAPES: LazyLock<[Vec<Shape>; 128]> = LazyLock::new(|| {
     let mut shapes = [const { Vec::new() }; 128];
-    let mut place = Place::Anywhere;
-    for line in TABLE.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        match line {
-            "[anywhere]" => place = Place::Anywhere,
-            "[whole word]" => place = Place::WholeWord,
-            "[after an address]" => place = Place::AfterAddress,
-            _ => {
-                for word in line.split_ascii_whitespace().skip(1) {
-                    let (prefix, pattern) = word.split_at(word.bytes().take_while(|&b| b != b'{').count());
-                    let first_byte = usize::from(prefix.bytes().next().unwrap_or(0));
-                    shapes[first_byte].push(Shape { prefix, pattern, place });
-                }
-            }
+    for (heading, place) in [
+        ("anywhere", Place::Anywhere),
+        ("whole word", Place::WholeWord),
+        ("after an address", Place::AfterAddress),
+    ] {
+        // An issuer's name is the only word with no run in it.
+        for word in TOKEN_SHAPES.section(heading).words() {
+            let Some(at) = word.bytes().position(|b| b == b'{') else { continue };
+            let (prefix, pattern) = word.split_at(at);
+            let first_byte = usize::from(prefix.bytes().next().unwrap_or(0));
+            shapes[first_byte].push(Shape { prefix, pattern, place });
         }
     }
     shapes

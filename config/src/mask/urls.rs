@@ -1,18 +1,16 @@
 //! Credentials in URLs and connection strings: `scheme://user:password@host`, `user:password@tcp(host)`.
 
-use memchr::memmem;
-
 use super::extent::{bare_word, without_command};
 use super::judge::{Tie, is_credential};
 use super::names::Kind;
-use super::{Span, head, span_of, tail};
+use super::{Span, head, places_of, span_of, tail};
 
 fn ends_url(c: char) -> bool {
     c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '\\')
 }
 
 pub fn find(text: &str, found: &mut Vec<Span>) {
-    let mut starts = memmem::find_iter(text.as_bytes(), "://").map(|at| at + 3).peekable();
+    let mut starts = places_of(text, "://").map(|at| at + 3).peekable();
     while let Some(start) = starts.next() {
         let end = starts.peek().map_or(text.len(), |next| next - 3);
         let url = text[start..end].split(ends_url).next().unwrap_or_default();

@@ -133,10 +133,11 @@ fn without_openers(passage: &Passage) -> Option<Passage> {
 /// Without a last sentence such as "Here is what changed:", whose list is not shown.
 fn without_lead_in(passage: Passage) -> Passage {
     let text = passage.text();
+    if !text.ends_with([':', '：']) {
+        return passage;
+    }
     match sentences(&text).as_slice() {
-        [.., before, _] if text.ends_with([':', '：']) => {
-            passage.slice(0..text[..before.range.end].trim_end().len())
-        }
+        [.., before, _] => passage.slice(0..text[..before.range.end].trim_end().len()),
         _ => passage,
     }
 }

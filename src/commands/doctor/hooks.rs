@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use hookhail_config::{Config, Environment, On, Places, Scope};
 
 use super::findings::{Findings, Level};
+use crate::actions::caveats::disabled_hooks;
 use crate::actions::registration::flag;
 use crate::agents::claude::settings::{
     BASE_EVENTS, ESSENTIAL_EVENTS, Hook, Need, Registered, Source, Version, entries, settings_path,
@@ -40,9 +41,8 @@ impl Hooks<'_> {
         for (path, cause) in &self.registered.unreadable {
             findings.problem(format!("{} {cause}", path.display()), "Correct it, or its hooks may not run");
         }
-        if let Some(path) = &self.registered.disabled_by {
-            findings
-                .problem(format!("`disableAllHooks` in {} stops every hook", path.display()), "Remove it");
+        if let Some(caveat) = disabled_hooks(&self.registered) {
+            findings.problem(caveat.text, caveat.cure);
         }
         if self.registered.hooks.is_empty() {
             if has_other_agent {

@@ -54,7 +54,8 @@ pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: i
             }
             exit_at_once()
         }
-        _ => {}
+        // As in `exit_at_once`, freeing it would copy pages.
+        _ => std::mem::forget(command),
     }
 }
 

@@ -1,0 +1,89 @@
+"""Plays a turn of each agent to the hook under Callgrind, and prints the name of each function that ran."""
+
+import json
+import re
+import shlex
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from desk import GUARDS, ROOT, Desk
+from servers import Servers
+
+from agents import AgentDesk, other_agents
+
+# Each event, with what Claude Code's status file says meanwhile.
+CLAUDE_TURN = {
+    "SessionStart-startup": "idle",
+    "UserPromptSubmit": "busy",
+    "PreToolUse-bash": "busy",
+    "PermissionRequest-bash": "waiting",
+    "Notification-permission_prompt": "waiting",
+    "PostToolUse-bash": "busy",
+    "PermissionRequest-edit": "waiting",
+    "PostToolBatch": "busy",
+    "PermissionRequest-question": "waiting",
+    "PostToolUse-question": "busy",
+    "SubagentStop-background": "busy",
+}
+OTHER_TURN = ("shell", "write", "approval", "yes", "question", "answer", "done")
+
+
+def replies() -> list[str]:
+    """Some of the shorter half of those that the tests judge. The benchmark times the longest."""
+    lines = (ROOT / "tests/fixtures/replies.jsonl").read_text().splitlines()
+    texts = sorted((json.loads(line)["reply"] for line in lines), key=len)
+    return texts[: len(texts) // 2 : 12]
+
+
+def play_claude(desk: Desk) -> None:
+    for event, status in CLAUDE_TURN.items():
+        desk.hook(desk.event(event, status))
+    for reply in replies():
+        desk.hook(desk.event("UserPromptSubmit"))
+        desk.hook(desk.event("Stop-plain", "idle", last_assistant_message=reply))
+
+
+def play_other(desk: AgentDesk) -> None:
+    for scene in OTHER_TURN:
+        if scene in desk.fixture["scenes"]:
+            desk.play(scene)
+
+
+def traced(binary: Path, folder: Path) -> Path:
+    """A program that runs `binary`, and leaves a trace in `folder` for each hook."""
+    options = ["--quiet", "--tool=callgrind", "--demangle=no", f"--callgrind-out-file={folder}/trace.%p"]
+    program = folder / "traced"
+    program.write_text(
+        f'#!/bin/sh\n[ "$1" = hook ] && exec valgrind {shlex.join([*options, str(binary)])} "$@"\n'
+        f'exec {shlex.quote(str(binary))} "$@"\n'
+    )
+    program.chmod(0o755)
+    return program
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        program, servers = traced(Path(sys.argv[1]).resolve(), folder), Servers(folder)
+        url = servers.urls["http", "at once"]
+        with closing(Desk(folder / "claude", program, url, servers.roots, GUARDS)) as desk:
+            desk.register()
+            play_claude(desk)
+        for agent in other_agents():
+            with (
+                closing(Desk(folder / agent, program, url, servers.roots, GUARDS)) as desk,
+                closing(AgentDesk(desk, agent)) as other,
+            ):
+                play_other(other)
+        traces = "".join(path.read_text() for path in sorted(folder.glob("trace.*")))
+    # Callgrind puts a quote and a depth after the name of a function that calls itself.
+    names = re.findall(r"^c?fn=\(\d+\) ([^'\n]+)", traces, re.MULTILINE)
+    if not names:
+        raise RuntimeError("Callgrind has traced nothing")
+    print("\n".join(dict.fromkeys(names)))
+
+
+if __name__ == "__main__":
+    main()

@@ -87,6 +87,8 @@ jobs:
       - name: See that the tag names the crate's version
         run: grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
+      - if: matrix.target == 'x86_64-unknown-linux-gnu'
+        run: sudo apt-get update && sudo apt-get install -y valgrind && .ci/list-hook-code
       - run: .ci/build-release "$TARGET"
       - if: runner.os == 'Linux'
         run: .ci/check-static-pie "target/$TARGET/release/hookhail"

@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 import tempfile
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -53,7 +54,8 @@ def play_other(desk: AgentDesk) -> None:
 
 def traced(binary: Path, folder: Path) -> Path:
     """A program that runs `binary`, and leaves a trace in `folder` for each hook."""
-    options = ["--quiet", "--tool=callgrind", "--demangle=no", f"--callgrind-out-file={folder}/trace.%p"]
+    options = ["--quiet", "--tool=callgrind", "--demangle=no", "--show-below-main=yes"]
+    options.append(f"--callgrind-out-file={folder}/trace.%p")
     program = folder / "traced"
     program.write_text(
         f'#!/bin/sh\n[ "$1" = hook ] && exec valgrind {shlex.join([*options, str(binary)])} "$@"\n'
@@ -61,6 +63,18 @@ def traced(binary: Path, folder: Path) -> Path:
     )
     program.chmod(0o755)
     return program
+
+
+def by_use(traces: list[Path]) -> list[str]:
+    """The functions that most hooks run come first, and those that the same hooks run stand together."""
+    users: dict[str, list[int]] = defaultdict(list)
+    for number, trace in enumerate(traces):
+        # Callgrind puts a quote and a depth after the name of a function that calls itself.
+        for name in set(re.findall(r"^c?fn=\(\d+\) ([^'\n]+)", trace.read_text(), re.MULTILINE)):
+            users[name].append(number)
+    if not users:
+        raise RuntimeError("Callgrind has traced nothing")
+    return sorted(users, key=lambda name: (-len(users[name]), users[name], name))
 
 
 def main() -> None:
@@ -77,12 +91,7 @@ def main() -> None:
                 closing(AgentDesk(desk, agent)) as other,
             ):
                 play_other(other)
-        traces = "".join(path.read_text() for path in sorted(folder.glob("trace.*")))
-    # Callgrind puts a quote and a depth after the name of a function that calls itself.
-    names = re.findall(r"^c?fn=\(\d+\) ([^'\n]+)", traces, re.MULTILINE)
-    if not names:
-        raise RuntimeError("Callgrind has traced nothing")
-    print("\n".join(dict.fromkeys(names)))
+        print("\n".join(by_use(sorted(folder.glob("trace.*")))))
 
 
 if __name__ == "__main__":

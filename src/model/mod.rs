@@ -50,3 +50,8 @@ pub use wait::{CallState, Closed, ClosedBy, Dialog, Progress, Screen, TurnEnd, W
 pub fn keep_last<T>(items: &mut Vec<T>, most: usize) {
     items.drain(..items.len().saturating_sub(most));
 }
+
+/// Such a field is not stored. Each hook reads and writes its whole session, whose closed waits are nearly empty.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -6,6 +6,7 @@ use hookhail_channels::text::{Limit, cut, join, one_line};
 use hookhail_channels::{Kind, Origin, Passage, Urgency};
 use serde::{Deserialize, Serialize};
 
+use super::is_default;
 use super::time::as_optional_millis;
 
 /// All of its text is masked, printable and cut.
@@ -15,18 +16,26 @@ pub struct Notice {
     pub kind: Kind,
     pub urgency: Urgency,
     /// The first half of the title.
+    #[serde(skip_serializing_if = "is_default")]
     pub what: String,
     /// The call has a danger mark, which `what` names.
+    #[serde(skip_serializing_if = "is_default")]
     pub is_dangerous: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub tool: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub code: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub body: String,
     /// What a person is shown, where that is not just `code` and `body`.
+    #[serde(skip_serializing_if = "is_default")]
     pub passages: Vec<Passage>,
     /// The turn ended in a question.
+    #[serde(skip_serializing_if = "is_default")]
     pub asks: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub notes: Vec<String>,
-    #[serde(rename = "turn_millis", with = "as_optional_millis")]
+    #[serde(rename = "turn_millis", with = "as_optional_millis", skip_serializing_if = "is_default")]
     pub turn_length: Option<Duration>,
 }
 

@@ -7,7 +7,7 @@ use hookhail_channels::Kind;
 use serde::{Deserialize, Serialize};
 
 use super::time::as_millis;
-use super::{Actor, CallId, DestinationId, Notice, Offering, Role, RouteName, Timestamp, WaitId};
+use super::{Actor, CallId, DestinationId, Notice, Offering, Role, RouteName, Timestamp, WaitId, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wait {
@@ -16,12 +16,15 @@ pub struct Wait {
     pub kind: WaitKind,
     pub notice: Notice,
     /// The names of the event that opened it. Later events of the same wait are routed by these too.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub route_names: Vec<RouteName>,
     /// The agent has said that it still waits.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub was_repeated: bool,
     /// The destinations that have an alert for this wait, sent or held.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub alerted: Vec<DestinationId>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub offering: Option<Box<Offering>>,
     pub closed: Option<Closed>,
     /// It has been counted for `stats`, and its text is gone.

@@ -79,8 +79,9 @@ fn replace(text: &str, mut spans: Vec<Span>) -> String {
 
 /// Each place at which `word` starts in `text`.
 fn places_of<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    // Most texts are short and lack the word, and `contains` says so before a searcher could be set up.
-    let searcher = text.contains(word).then(|| memmem::find_iter(text.as_bytes(), word));
+    // Most texts are short and lack the word, and for those `find` sets no searcher up.
+    let searcher =
+        memmem::find(text.as_bytes(), word.as_bytes()).map(|_| memmem::find_iter(text.as_bytes(), word));
     searcher.into_iter().flatten()
 }
 

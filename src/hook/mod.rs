@@ -29,7 +29,7 @@ pub fn run(agent: &'static dyn Agent) -> u8 {
     report_panics();
     let mut bytes = Vec::with_capacity(8 * 1024);
     let read = read_input(&mut bytes);
-    // `String::from_utf8_lossy` gives the same text, but would take most of a large event's time.
+    // `String::from_utf8_lossy` gives the same text, but more slowly.
     let (payload, _) = encoding_rs::UTF_8.decode_without_bom_handling(&bytes);
     if agent.may_precede_call(&payload) {
         output::fail_closed();

@@ -20,6 +20,12 @@ PATIENCE = 3.0
 GUARDS = "[[guard]]\npreset = 'destructive'\n[[guard]]\npreset = 'protected-files'\n"
 
 
+def judged_replies() -> list[str]:
+    """The replies that the tests judge, from the shortest to the longest."""
+    lines = (ROOT / "tests/fixtures/replies.jsonl").read_text().splitlines()
+    return sorted((json.loads(line)["reply"] for line in lines), key=len)
+
+
 @dataclass
 class Run:
     started: float

@@ -1,6 +1,5 @@
 """Plays a turn of each agent to the hook under Callgrind, and prints the name of each function that ran."""
 
-import json
 import re
 import shlex
 import sys
@@ -9,7 +8,7 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from desk import GUARDS, ROOT, Desk
+from desk import GUARDS, Desk, judged_replies
 from servers import Servers
 
 from agents import AgentDesk, other_agents
@@ -33,8 +32,7 @@ OTHER_TURN = ("shell", "write", "approval", "yes", "question", "answer", "done")
 
 def replies() -> list[str]:
     """Some of the shorter half of those that the tests judge. The benchmark times the longest."""
-    lines = (ROOT / "tests/fixtures/replies.jsonl").read_text().splitlines()
-    texts = sorted((json.loads(line)["reply"] for line in lines), key=len)
+    texts = judged_replies()
     return texts[: len(texts) // 2 : 12]
 
 

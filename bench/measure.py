@@ -1,7 +1,6 @@
 """Times hookhail beside its peers, interleaved in one run, and prints the tables of docs/speed.md."""
 
 import argparse
-import json
 import random
 import statistics
 import subprocess
@@ -16,7 +15,7 @@ from itertools import product
 from pathlib import Path
 
 from backlog import backlog_rows, idle_shares
-from desk import GUARDS, PATIENCE, ROOT, Desk, Run
+from desk import GUARDS, PATIENCE, Desk, Run, judged_replies
 from servers import Servers
 
 from agents import AgentDesk, other_agents
@@ -178,9 +177,7 @@ def crowded_desk(bench: Bench, build: str) -> Desk:
 
 def long_reply() -> str:
     """4 KB of Markdown, from the longest of the replies that the tests judge."""
-    lines = (ROOT / "tests/fixtures/replies.jsonl").read_text().splitlines()
-    replies = sorted((json.loads(line)["reply"] for line in lines), key=len)
-    return "\n\n".join(replies[-3:]).encode()[-4096:].decode(errors="ignore")
+    return "\n\n".join(judged_replies()[-3:]).encode()[-4096:].decode(errors="ignore")
 
 
 def plan(bench: Bench) -> None:

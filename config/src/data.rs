@@ -1,10 +1,12 @@
 //! The tables in `config/data/`: `[headings]` with one entry a line. They are read in place, as the
 //! hook has no time to parse TOML for them.
 
+use std::ops::Range;
+
 const MAX_SECTIONS: usize = 40;
 
 pub struct Table {
-    text: &'static str,
+    pub(crate) text: &'static str,
     /// The offset of each `[`, and then the text's length. Unlike pointers, these cost nothing at start.
     starts: [u16; MAX_SECTIONS + 1],
     count: usize,
@@ -54,25 +56,35 @@ impl Table {
 
     pub fn sections(&self) -> impl Iterator<Item = Section> {
         (0..self.count).map(|index| {
-            let (heading, body) = self.text_of(index).split_once(']').unwrap_or_default();
+            let text = &self.text[usize::from(self.starts[index]) + 1..usize::from(self.starts[index + 1])];
+            let (heading, body) = text.split_once(']').unwrap_or_default();
             Section { heading, body }
         })
     }
 
     pub fn section(&self, heading: &str) -> Section {
-        for index in 0..self.count {
-            let text = self.text_of(index);
-            if text.as_bytes().get(heading.len()) == Some(&b']') && text.starts_with(heading) {
-                return Section { heading: &text[..heading.len()], body: &text[heading.len() + 1..] };
-            }
-        }
-        debug_assert!(false, "no section is headed {heading}");
-        Section::default()
+        let Some(body) = self.body_of(heading) else {
+            debug_assert!(false, "no section is headed {heading}");
+            return Section::default();
+        };
+        let bracket = body.start - 1;
+        Section { heading: &self.text[bracket - heading.len()..bracket], body: &self.text[body] }
     }
 
-    /// From after a section's `[` to its end.
-    fn text_of(&self, index: usize) -> &'static str {
-        &self.text[usize::from(self.starts[index]) + 1..usize::from(self.starts[index + 1])]
+    /// Where in `text` the section with this heading has its entries.
+    pub(crate) const fn body_of(&self, heading: &str) -> Option<Range<usize>> {
+        let mut index = 0;
+        while index < self.count {
+            let start = self.starts[index] as usize + 1;
+            let (_, rest) = self.text.as_bytes().split_at(start);
+            if let Some((found, [b']', ..])) = rest.split_at_checked(heading.len())
+                && found.eq_ignore_ascii_case(heading.as_bytes())
+            {
+                return Some(start + heading.len() + 1..self.starts[index + 1] as usize);
+            }
+            index += 1;
+        }
+        None
     }
 }
 

@@ -3,6 +3,7 @@
 //! dotenvy is given one setting at a time: it would let a stray quote swallow the rest of the file.
 //! Its errors hold the line's text, so they are never kept.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -14,18 +15,30 @@ use crate::{Location, Problem, read_text};
 const DOLLAR: char = '\u{E000}';
 const MAX_USED_LINE_BYTES: usize = 8 * 1024;
 
-/// A line that sets something, not yet parsed. A quoted value may add further lines to it.
+/// A line that sets something. A quoted value may add further lines to it.
 struct Line {
     number: usize,
     name: String,
     text: String,
     /// It shares its line with another setting, so its value cannot be relied on.
     is_glued: bool,
+    value: OnceCell<Option<String>>,
+}
+
+impl Line {
+    fn new(number: usize, name: &str, text: &str, is_glued: bool) -> Self {
+        Self { number, name: name.into(), text: text.into(), is_glued, value: OnceCell::new() }
+    }
+
+    /// It is parsed on first use, as most lines are another program's.
+    fn value(&self) -> Option<&str> {
+        self.value.get_or_init(|| parse(&self.text)).as_deref()
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct DotEnv {
-    path: PathBuf,
+    pub path: PathBuf,
     /// The line in force for each name, in capitals.
     lines: BTreeMap<String, Line>,
     /// Lines that a later one overrides. Their values are secrets all the same.
@@ -72,7 +85,7 @@ impl DotEnv {
         // Without its first name a channel does not exist. Without a later one, such as the server,
         // it would send somewhere else, so that name must stay in force as an error.
         if REGISTRY.iter().any(|spec| spec.env.first().is_some_and(|first| first.name == name)) {
-            self.overridden.push(Line { number, name: name.into(), text: second.into(), is_glued: true });
+            self.overridden.push(Line::new(number, name, second, true));
         } else {
             self.set(second, number, true);
         }
@@ -81,7 +94,7 @@ impl DotEnv {
     fn set(&mut self, text: &str, number: usize, is_glued: bool) {
         let text = without_trailing_export(text);
         if let Some(name) = name_set_by(text) {
-            let line = Line { number, name: name.into(), text: text.into(), is_glued };
+            let line = Line::new(number, name, text, is_glued);
             self.overridden.extend(self.lines.insert(name.to_ascii_uppercase(), line));
         }
     }
@@ -109,7 +122,7 @@ impl DotEnv {
             Problem::new(location.clone(), format!("{name} {cause}"), format!("Write it as {name}='value'"))
         };
         let value =
-            parse(&line.text).ok_or_else(|| refuse("cannot be read, often for a space or a stray quote"))?;
+            line.value().ok_or_else(|| refuse("cannot be read, often for a space or a stray quote"))?;
         if value.split(DOLLAR).skip(1).any(|rest| !rest.starts_with('{')) {
             return Err(refuse("has a `$`, which may be text or a variable"));
         }
@@ -124,7 +137,7 @@ impl DotEnv {
             let as_written = line.text.split_once(['=', ':'])?.1.trim();
             // Most values have nothing to parse, and the hook has no time to spare.
             let is_plain = !as_written.contains(['"', '\'', '\\', ' ', '\t', '#']);
-            let parsed = if is_plain { None } else { parse(&line.text) };
+            let parsed = if is_plain { None } else { line.value() };
             let value = match parsed {
                 Some(value) => value.replace(DOLLAR, "$"),
                 None => as_written.trim_matches(['"', '\'']).to_owned(),

@@ -29,13 +29,14 @@ impl Config {
                 project_files.push(DotEnv::read(&path, &mut problems));
             }
         }
+        let all_files: Vec<_> = user_files.iter().chain(&project_files).collect();
         let channels = Channels {
             config: self,
             slots: Vec::new(),
             trust_items: Vec::new(),
             problems,
             placeholders: Vec::new(),
-            masker: Masker::for_project(&self.places, env),
+            masker: Masker::for_project(&self.places, env, &all_files),
         };
         let mut stack = Stack { channels, approvals, switches: Vec::new() };
         let own_variables = Variables { files: &user_files, env, unread_files: &[] };

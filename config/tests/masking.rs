@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use hookhail_config::{Environment, Masker, Places};
+use hookhail_config::{Approvals, Config, Environment, Masker, Places};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::RngSeed;
 use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::json;
@@ -55,7 +55,7 @@ impl Case {
         let home_path = home.path().to_str().unwrap();
         variables.extend([("HOME", home_path), ("USERPROFILE", home_path), ("CLAUDE_PROJECT_DIR", ".")]);
         let env = Environment::fixed(project, &variables);
-        Masker::for_project(&Places::find(&env), &env)
+        Config::load(Places::find(&env)).channels(&env, &Approvals::default()).masker
     }
 
     /// The masked text, if it is wrong.
@@ -257,7 +257,7 @@ fn crowded_text() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_distinct_token_is_masked_in_any_surroundings(before in "\\PC{0,20}", token in DISTINCT_TOKEN, after in "\\PC{0,20}") {

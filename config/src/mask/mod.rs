@@ -14,6 +14,7 @@ mod pipes;
 mod private_keys;
 mod prose;
 mod randomness;
+mod shape_table;
 mod shapes;
 mod stored;
 mod tables;

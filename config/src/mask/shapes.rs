@@ -1,78 +1,47 @@
 //! Tokens that identify themselves, such as `ghp_…`. `data/token-shapes.txt` lists them.
 
-use std::sync::LazyLock;
-
 use super::judge::is_placeholder;
 use super::randomness::oddities;
+use super::shape_table::{Place, Shape, starting_with};
 use super::{Span, head, span_of, tail};
-use crate::data::TOKEN_SHAPES;
 
 /// No shape is shorter.
 const LEAST_BYTES: usize = 16;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Anywhere,
-    /// Its start is too common to count in the middle of a word.
-    WholeWord,
-    /// Its start is an address, which stays readable.
-    AfterAddress,
-}
-
-struct Shape {
-    /// The text before the first `{`.
-    prefix: &'static str,
-    pattern: &'static str,
-    place: Place,
-}
-
-/// The shapes by the first byte of their prefix, with those that have none at 0. The table is only
-/// split into words, and only once a text has a word that could be a token.
-static SHAPES: LazyLock<[Vec<Shape>; 128]> = LazyLock::new(|| {
-    let mut shapes = [const { Vec::new() }; 128];
-    for (heading, place) in [
-        ("anywhere", Place::Anywhere),
-        ("whole word", Place::WholeWord),
-        ("after an address", Place::AfterAddress),
-    ] {
-        // An issuer's name is the only word with no run in it.
-        for word in TOKEN_SHAPES.section(heading).words() {
-            let Some(at) = word.bytes().position(|b| b == b'{') else { continue };
-            let (prefix, pattern) = word.split_at(at);
-            let first_byte = usize::from(prefix.bytes().next().unwrap_or(0));
-            shapes[first_byte].push(Shape { prefix, pattern, place });
-        }
-    }
-    shapes
-});
-
 pub fn find(text: &str, found: &mut Vec<Span>) {
-    let is_part = |b: &u8| {
-        b.is_ascii_alphanumeric()
-            || matches!(b, b'_' | b'-'..=b'/' | b'+' | b'=' | b'~' | b':' | b'|' | b'%' | b'@')
-    };
+    let bytes = text.as_bytes();
+    let is_gap = |b: &u8| !is_part(*b);
     let mut start = 0;
-    for run in text.as_bytes().split(|b| !is_part(b)) {
-        if run.len() >= LEAST_BYTES && run.iter().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase()) {
-            find_in_run(text, start..start + run.len(), found);
+    while let Some(shortest) = bytes.get(start..start + LEAST_BYTES) {
+        // Looking back from where the shortest token would end passes over several words at once.
+        if let Some(gap) = shortest.iter().rposition(is_gap) {
+            start += gap + 1;
+            continue;
         }
-        start += run.len() + 1;
+        let end = bytes[start..].iter().position(is_gap).map_or(bytes.len(), |length| start + length);
+        if bytes[start..end].iter().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase()) {
+            find_in_run(text, start..end, found);
+        }
+        start = end;
     }
+}
+
+/// Whether a token may have this byte.
+fn is_part(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric()
+        || matches!(byte, b'_' | b'-'..=b'/' | b'+' | b'=' | b'~' | b':' | b'|' | b'%' | b'@')
 }
 
 fn find_in_run(text: &str, run: Span, found: &mut Vec<Span>) {
-    let shapes = &*SHAPES;
     let mut at = run.start;
     while at + LEAST_BYTES <= run.end {
         let rest = &text[at..run.end];
         let bytes = rest.as_bytes();
         let starts_word = starts_word(&text[..at]);
-        let unprefixed = if starts_word { shapes[0].as_slice() } else { &[] };
+        let unprefixed = if starts_word { starting_with(b'{') } else { &[] };
         let mut token = None;
-        for shape in shapes[usize::from(bytes[0])].iter().chain(unprefixed) {
-            // Comparing the second byte first saves most of the calls.
-            let could_match = shape.prefix.as_bytes().get(1).is_none_or(|second| *second == bytes[1]);
-            if could_match && (starts_word || shape.place != Place::WholeWord) {
+        for shape in starting_with(bytes[0]).iter().chain(unprefixed) {
+            if shape.allows_second_byte(bytes[1]) && (starts_word || shape.place != Place::WholeWord) {
                 token = token.or_else(|| shape.token_at(rest));
             }
         }
@@ -96,11 +65,12 @@ fn starts_word(before: &str) -> bool {
 
 impl Shape {
     /// The token that `rest` starts with. `rest` is ASCII.
-    fn token_at<'a>(&self, rest: &'a str) -> Option<&'a str> {
-        let body = rest.strip_prefix(self.prefix)?;
+    fn token_at(self, rest: &str) -> Option<&str> {
+        let prefix = self.prefix();
+        let body = rest.strip_prefix(prefix)?;
         let mut length = 0;
         let mut open_end = None;
-        for piece in self.pattern.split_terminator('}') {
+        for piece in self.pattern().split_terminator('}') {
             let (literal, class) = piece.split_at(piece.bytes().take_while(|&b| b != b'{').count());
             body[length..].strip_prefix(literal)?;
             length += literal.len();
@@ -127,8 +97,8 @@ impl Shape {
         if self.place == Place::WholeWord && body[length..].starts_with(|c: char| c.is_ascii_alphanumeric()) {
             return None;
         }
-        let start = if self.place == Place::AfterAddress { self.prefix.len() } else { 0 };
-        Some(rest[start..self.prefix.len() + length].trim_end_matches('.'))
+        let start = if self.place == Place::AfterAddress { prefix.len() } else { 0 };
+        Some(rest[start..prefix.len() + length].trim_end_matches('.'))
     }
 }
 

@@ -23,12 +23,18 @@ enum Source {
 
 impl Masker {
     /// A masker that knows the credentials in the user's `.env`, the project's `.env*` files and `env`.
-    pub fn for_project(places: &Places, env: &Environment) -> Self {
-        let mut masker = Self::default();
-        masker.learn_file(&places.user_env(), Source::User);
+    /// `read` has those of the files that the caller has read already.
+    pub(crate) fn for_project(places: &Places, env: &Environment, read: &[&DotEnv]) -> Self {
+        let mut files = vec![(places.user_env(), Source::User)];
         for folder in places.project.folders() {
-            for (path, source) in env_files(&folder) {
-                masker.learn_file(&path, source);
+            files.extend(env_files(&folder));
+        }
+        let mut masker = Self::default();
+        for (path, source) in files {
+            match read.iter().find(|file| file.path == path) {
+                Some(file) => masker.learn_file(file, source),
+                // Only the files that can define a channel have their problems reported.
+                None => masker.learn_file(&DotEnv::read(&path, &mut Vec::new()), source),
             }
         }
         for (name, value) in env.all() {
@@ -39,9 +45,8 @@ impl Masker {
         masker
     }
 
-    fn learn_file(&mut self, path: &Path, source: Source) {
-        // The files that can define a channel have their problems reported when channels are read.
-        for (name, value) in DotEnv::read(path, &mut Vec::new()).values() {
+    fn learn_file(&mut self, file: &DotEnv, source: Source) {
+        for (name, value) in file.values() {
             self.learn(name, &value, source);
         }
     }

@@ -90,6 +90,9 @@ impl Block {
     /// take one of a pair with it.
     fn remove_stranded_bold(&mut self) {
         const MOST_MARKS: usize = 20;
+        if !self.words.contains('*') {
+            return;
+        }
         let marks: Vec<usize> = self.words.match_indices("**").map(|(at, _)| at).take(MOST_MARKS).collect();
         let is_foreign = |c: char| !c.is_ascii();
         let is_stranded = |at: &usize| {

@@ -4,7 +4,7 @@ use hookhail_channels::passage::Mark;
 
 use super::cues;
 use super::markdown::{Block, Role};
-use super::sentences::{sentences, weight};
+use super::sentences::{may_ask, sentences, weight};
 
 /// More than this after a question is its answer or another subject, and no remark on it.
 const LONGEST_REMARK: usize = 240;
@@ -80,7 +80,8 @@ fn can_follow_a_question(blocks: &[Block]) -> bool {
 fn asking_in(block: &Block, following: &[Block]) -> Asking {
     // A quotation is somebody else's question, unless the writer has only set their own apart in bold.
     let is_callout = block.role == Role::Quote && block.spans[0].0 == Mark::Bold && following.is_empty();
-    if !is_callout && !matches!(block.role, Role::Paragraph | Role::Heading | Role::Item { .. }) {
+    let is_own = is_callout || matches!(block.role, Role::Paragraph | Role::Heading | Role::Item { .. });
+    if !is_own || !may_ask(&block.words) {
         return Asking::Nothing;
     }
     let mut asking = Asking::Nothing;

@@ -45,6 +45,13 @@ pub fn sentences(words: &str) -> Vec<Sentence> {
     sentences
 }
 
+/// A quick test that spares most paragraphs the split: in ASCII letters, only a question mark asks.
+pub fn may_ask(words: &str) -> bool {
+    words.contains(
+        |c: char| if c.is_ascii() { c == '?' } else { c.is_alphabetic() || QUESTION_MARKS.contains(&c) },
+    )
+}
+
 /// About how long the text would be in Latin letters, so that one limit suits every script.
 pub fn weight(text: &str) -> usize {
     text.chars().map(|c| if c >= '\u{2E80}' { 2 } else { 1 }).sum()

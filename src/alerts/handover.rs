@@ -1,5 +1,6 @@
 //! Starts couriers. There is no service to install: any hook starts one where there is work.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{Error, Result};
 use std::process::{Command, Stdio};
@@ -30,13 +31,14 @@ impl Handover {
     /// work, and that one resumes the other contexts.
     pub fn start(&self, store: &Store) -> Result<Tracker> {
         let mut tracker = Tracker::new(store);
-        if let Some(mut launch) = self.wake_or_prepare(store)? {
+        if let Some(launch) = self.wake_or_prepare(store)? {
+            let mut command = launch.command(store)?;
             if let Self::Unstored(job) = self {
                 let (reader, writer) = std::io::pipe()?;
-                launch.command.stdout(writer);
+                command.stdout(writer);
                 tracker.listen_to(reader, job);
             }
-            launch.start()?;
+            platform::spawn_detached(command, launch.input.as_deref())?;
         }
         Ok(tracker)
     }
@@ -45,27 +47,30 @@ impl Handover {
     pub fn start_in_background(&self, store: &Store, on_failure: impl FnOnce(Error)) {
         match self.wake_or_prepare(store) {
             Ok(Some(launch)) => {
-                platform::spawn_in_background(launch.command, launch.input.as_deref(), on_failure)
+                platform::spawn_in_background(|| launch.command(store), launch.input.as_deref(), on_failure)
             }
             Ok(None) => {}
             Err(error) => on_failure(error),
         }
     }
 
-    fn wake_or_prepare(&self, store: &Store) -> Result<Option<Launch>> {
+    fn wake_or_prepare(&self, store: &Store) -> Result<Option<Launch<'_>>> {
         match self {
             Self::Nothing => {
-                let ours = store.job_names().find(|name| !is_of_other_host(name));
-                match ours.or_else(|| store.job_names().next().filter(|name| may_resume(store, name))) {
+                let mut names = store.job_names().peekable();
+                let first = names.peek().cloned();
+                let ours = names.find(|name| !is_of_other_host(name));
+                match ours.or_else(|| first.filter(|name| may_resume(store, name))) {
                     Some(name) => resume(store, &name.context),
                     None => Ok(None),
                 }
             }
             Self::Stored(context) if wake(store, &context.id)? => Ok(None),
-            Self::Stored(context) => Launch::new(store, context, &context.id.0, None).map(Some),
-            Self::Unstored(job) => {
-                Launch::new(store, &job.context, FROM_STDIN, Some(serde_json::to_vec(job)?)).map(Some)
-            }
+            Self::Stored(context) => Ok(Some(Launch { context: Cow::Borrowed(context), input: None })),
+            Self::Unstored(job) => Ok(Some(Launch {
+                context: Cow::Borrowed(&job.context),
+                input: Some(serde_json::to_vec(job)?),
+            })),
         }
     }
 }
@@ -77,8 +82,9 @@ pub fn resume_all(store: &Store, own: Option<&ContextId>) {
         if seen.insert(name.context.clone())
             && may_resume(store, &name)
             && let Ok(Some(launch)) = resume(store, &name.context)
+            && let Ok(command) = launch.command(store)
         {
-            let _ = launch.start();
+            let _ = platform::spawn_detached(command, None);
         }
     }
 }
@@ -92,13 +98,13 @@ fn may_resume(store: &Store, job: &JobName) -> bool {
     !is_of_other_host(job) || store.is_stalled(job, clock::now())
 }
 
-fn resume(store: &Store, id: &ContextId) -> Result<Option<Launch>> {
+fn resume(store: &Store, id: &ContextId) -> Result<Option<Launch<'static>>> {
     if wake(store, id)? {
         return Ok(None);
     }
     // If every job is damaged, a courier must still start, to say so.
     let context = store.jobs(|name| name.context == *id).next().map(|job| job.context).unwrap_or_default();
-    Launch::new(store, &context, &id.0, None).map(Some)
+    Ok(Some(Launch { context: Cow::Owned(Context { id: id.clone(), ..context }), input: None }))
 }
 
 /// Wakes the context's courier, and says whether there is one.
@@ -110,21 +116,19 @@ fn wake(store: &Store, context: &ContextId) -> Result<bool> {
     Ok(is_running)
 }
 
-/// A courier that is ready to be started.
-struct Launch {
-    command: Command,
+/// A courier that must be started.
+struct Launch<'a> {
+    context: Cow<'a, Context>,
+    /// Its one job, if that is not in the outbox.
     input: Option<Vec<u8>>,
 }
 
-impl Launch {
-    fn new(store: &Store, context: &Context, argument: &str, input: Option<Vec<u8>>) -> Result<Self> {
+impl Launch<'_> {
+    fn command(&self, store: &Store) -> Result<Command> {
+        let work = if self.input.is_some() { FROM_STDIN } else { &self.context.id.0 };
         let mut command = Command::new(platform::own_program()?);
-        command.arg(COURIER_COMMAND).arg(&store.dir).arg(argument).env_clear().envs(&context.variables);
+        command.arg(COURIER_COMMAND).arg(&store.dir).arg(work).env_clear().envs(&self.context.variables);
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(Self { command, input })
-    }
-
-    fn start(self) -> Result<()> {
-        platform::spawn_detached(self.command, self.input.as_deref())
+        Ok(command)
     }
 }

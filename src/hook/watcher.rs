@@ -23,13 +23,13 @@ impl Response<'_> {
         if self.outcome.role != Role::Attended || self.agent.silent_failure().is_none() {
             return;
         }
-        let (Ok(program), Ok(working_dir)) = (platform::own_program(), std::env::current_dir()) else {
-            return;
+        let prepare = || {
+            let mut command = Command::new(platform::own_program()?);
+            command.args([WATCHER_COMMAND, &self.event.session_key().0, &prompt.turn]);
+            command.arg(std::env::current_dir()?).stdout(Stdio::null()).stderr(Stdio::null());
+            Ok(command)
         };
-        let mut command = Command::new(program);
-        command.args([WATCHER_COMMAND, &self.event.session_key().0, &prompt.turn]).arg(working_dir);
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        platform::spawn_in_background(command, None, drop);
+        platform::spawn_in_background(prepare, None, drop);
     }
 }
 

@@ -140,8 +140,12 @@ pub fn exit_at_once() -> ! {
 pub fn outlive_hangups() {}
 
 /// Windows has no fork, so this waits as `spawn_detached` does.
-pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: impl FnOnce(Error)) {
-    if let Err(error) = spawn_detached(command, input) {
+pub fn spawn_in_background(
+    prepare: impl FnOnce() -> Result<Command>,
+    input: Option<&[u8]>,
+    on_failure: impl FnOnce(Error),
+) {
+    if let Err(error) = prepare().and_then(|command| spawn_detached(command, input)) {
         on_failure(error);
     }
 }

@@ -33,7 +33,7 @@ impl Store {
 
     /// Whether no courier has looked after this job for minutes.
     pub fn is_stalled(&self, job: &JobName, now: Timestamp) -> bool {
-        !self.has_heartbeat(&job.context, now) && !is_fresh(&self.job_path(job), now)
+        !is_fresh(&self.job_path(job), now) && !self.has_heartbeat(&job.context, now)
     }
 }
 

@@ -45,6 +45,8 @@ impl Store {
         }
     }
 
+    // Inlined, this large function would stand among the code that every hook loads.
+    #[inline(never)]
     fn take_over(&self) {
         let outbox = self.dir.join("outbox");
         let contexts: BTreeSet<_> =

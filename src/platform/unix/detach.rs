@@ -31,10 +31,14 @@ pub fn spawn_detached(mut command: Command, input: Option<&[u8]>) -> Result<()> 
 
 /// Starts a detached program without waiting for it to load, which would add a third to a hook's time.
 ///
-/// The work is done in a fork, which calls `on_failure` if the program cannot be started and then exits.
+/// A fork does the work, from `prepare` on. It calls `on_failure` if the program cannot be started, and exits.
 /// What `on_failure` or the caller prints from now on is lost. The caller must have only one thread and
 /// hold no file lock, and should exit soon, because it never collects the fork.
-pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: impl FnOnce(Error)) {
+pub fn spawn_in_background(
+    prepare: impl FnOnce() -> Result<Command>,
+    input: Option<&[u8]>,
+    on_failure: impl FnOnce(Error),
+) {
     #[cfg(target_os = "linux")]
     debug_assert!(std::fs::read_dir("/proc/self/task").map_or(1, Iterator::count) == 1);
     // Before the fork, so that the caller's reader need not wait until the fork has had its turn.
@@ -47,15 +51,13 @@ pub fn spawn_in_background(command: Command, input: Option<&[u8]>, on_failure: i
         0 => {
             // SAFETY: it takes no arguments, and cannot fail in a new process.
             unsafe { libc::setsid() };
-            let started =
-                spawn(command, input.is_some()).and_then(|mut child| write_input(&mut child, input));
-            if let Err(error) = started {
+            let child = prepare().and_then(|command| spawn(command, input.is_some()));
+            if let Err(error) = child.and_then(|mut child| write_input(&mut child, input)) {
                 on_failure(error);
             }
             exit_at_once()
         }
-        // As in `exit_at_once`, freeing it would copy pages.
-        _ => std::mem::forget(command),
+        _ => {}
     }
 }
 

@@ -28,6 +28,15 @@ CLAUDE_TURN = {
     "SubagentStop-background": "busy",
 }
 OTHER_TURN = ("shell", "write", "approval", "yes", "question", "answer", "done")
+# Each start runs these of the C library too. Valgrind misses them, mostly because it hides the kernel's vDSO.
+UNTRACED = (
+    "_dl_new_object",
+    "_dl_lookup_symbol_x",
+    "___pthread_mutex_lock",
+    "___pthread_mutex_unlock",
+    "__strcmp_avx2",
+    "frame_dummy",
+)
 
 
 def replies() -> list[str]:
@@ -64,7 +73,7 @@ def traced(binary: Path, folder: Path) -> Path:
 
 
 def by_use(traces: list[Path]) -> list[str]:
-    """The functions that most hooks run come first, and those that the same hooks run stand together."""
+    """In the order of the hooks that first run them. Functions that the same hooks run stand together."""
     users: dict[str, list[int]] = defaultdict(list)
     for number, trace in enumerate(traces):
         # Callgrind puts a quote and a depth after the name of a function that calls itself.
@@ -72,7 +81,7 @@ def by_use(traces: list[Path]) -> list[str]:
             users[name].append(number)
     if not users:
         raise RuntimeError("Callgrind has traced nothing")
-    return sorted(users, key=lambda name: (-len(users[name]), users[name], name))
+    return sorted(users, key=lambda name: (users[name], name))
 
 
 def main() -> None:
@@ -89,7 +98,8 @@ def main() -> None:
                 closing(AgentDesk(desk, agent)) as other,
             ):
                 play_other(other)
-        print("\n".join(by_use(sorted(folder.glob("trace.*")))))
+        traces = sorted(folder.glob("trace.*"), key=lambda trace: trace.stat().st_mtime_ns)
+        print(*UNTRACED, *by_use(traces), sep="\n")
 
 
 if __name__ == "__main__":

@@ -116,3 +116,32 @@ fn ends_sentence(before: &str, after: &str) -> bool {
         && !before.ends_with('(')
         && !after.trim_start().starts_with(char::is_lowercase)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn words() -> impl Strategy<Value = String> {
+        let piece = prop_oneof![
+            6 => "[A-Za-z]{1,6}|[ .;!\"()—“”✅]",
+            1 => "\\PC",
+            1 => select(&QUESTION_MARKS[..]).prop_map(String::from),
+            1 => select([&ASKING_ENDINGS[..], &["σωστό;"]].concat()).prop_map(String::from),
+        ];
+        prop::collection::vec(piece, 0..6).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_quick_test_lets_every_question_through(words in words()) {
+            let asks = sentences(&words).iter().any(|sentence| sentence.is_question);
+            prop_assert!(may_ask(&words) || !asks, "{words}");
+        }
+    }
+}

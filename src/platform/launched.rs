@@ -8,17 +8,19 @@ pub use os::{arguments_of, find_by_arguments, parent_of, variable_of, variables_
 /// Linux tells this of one process quickly enough for the hook, which sysinfo's survey would not be.
 #[cfg(target_os = "linux")]
 mod os {
+    use std::fs::File;
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::ffi::OsStringExt;
+
     use procfs::process::{Process, all_processes};
 
     use super::{OsString, PathBuf};
 
     pub fn arguments_of(pid: u32) -> Vec<OsString> {
-        use std::os::unix::ffi::OsStringExt;
-
         // procfs refuses arguments that are not UTF-8, and a prompt or a path may be such.
-        let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        let arguments = bytes.split(|byte| *byte == 0).filter(|argument| !argument.is_empty());
-        arguments.map(|argument| OsString::from_vec(argument.into())).collect()
+        let Ok(file) = File::open(format!("/proc/{pid}/cmdline")) else { return Vec::new() };
+        let arguments = BufReader::new(file).split(0).map_while(Result::ok);
+        arguments.filter(|argument| !argument.is_empty()).map(OsString::from_vec).collect()
     }
 
     pub fn variable_of(pid: u32, name: &str) -> Option<String> {

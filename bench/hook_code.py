@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -28,14 +29,10 @@ CLAUDE_TURN = {
     "SubagentStop-background": "busy",
 }
 OTHER_TURN = ("shell", "write", "approval", "yes", "question", "answer", "done")
-# Each start runs these of the C library too. Valgrind misses them, mostly because it hides the kernel's vDSO.
-UNTRACED = (
-    "_dl_new_object",
-    "_dl_lookup_symbol_x",
-    "___pthread_mutex_lock",
-    "___pthread_mutex_unlock",
-    "__strcmp_avx2",
-    "frame_dummy",
+# A hook runs these too, but Valgrind hides the kernel's vDSO, and the processor's AVX-512 and SHA instructions.
+UNTRACED = re.compile(
+    r"_dl_new_object|_dl_lookup_symbol_x|___pthread_mutex_(un)?lock|__strcmp_avx2|frame_dummy"
+    r"|__(mem|rawmem|str)[a-z]+_(evex|avx512)(_movbe|_unaligned_erms)?|_ZN4sha26sha2567x86_sha.*"
 )
 
 
@@ -84,10 +81,15 @@ def by_use(traces: list[Path]) -> list[str]:
     return sorted(users, key=lambda name: (users[name], name))
 
 
+def untraced(binary: Path) -> list[str]:
+    names = subprocess.check_output(["nm", "--just-symbols", binary], text=True).split()
+    return [name for name in names if UNTRACED.fullmatch(name)]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        program, servers = traced(Path(sys.argv[1]).resolve(), folder), Servers(folder)
+        folder, binary = Path(name), Path(sys.argv[1]).resolve()
+        program, servers = traced(binary, folder), Servers(folder)
         url = servers.urls["http", "at once"]
         with closing(Desk(folder / "claude", program, url, servers.roots, GUARDS)) as desk:
             desk.register()
@@ -99,7 +101,7 @@ def main() -> None:
             ):
                 play_other(other)
         traces = sorted(folder.glob("trace.*"), key=lambda trace: trace.stat().st_mtime_ns)
-        print(*UNTRACED, *by_use(traces), sep="\n")
+        print(*untraced(binary), *by_use(traces), sep="\n")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ pub struct Shape {
     start: u16,
     first_brace: u16,
     end: u16,
+    /// Of its prefix, or 0 if that is shorter.
+    second_byte: u8,
     pub place: Place,
 }
 
@@ -35,7 +37,7 @@ impl Shape {
 
     /// A quick test, which rules most shapes out.
     pub fn allows_second_byte(self, byte: u8) -> bool {
-        self.first_brace < self.start + 2 || TOKEN_SHAPES.text.as_bytes()[usize::from(self.start) + 1] == byte
+        self.second_byte == byte || self.second_byte == 0
     }
 }
 
@@ -46,7 +48,7 @@ pub fn starting_with(byte: u8) -> &'static [Shape] {
 }
 
 static SHAPES: Shapes = {
-    let unused = Shape { start: 0, first_brace: 0, end: 0, place: Place::Anywhere };
+    let unused = Shape { start: 0, first_brace: 0, end: 0, second_byte: 0, place: Place::Anywhere };
     let mut shapes = Shapes { sorted: [unused; MOST_SHAPES], starts: [0; 129] };
     shapes.add_section("anywhere", Place::Anywhere);
     shapes.add_section("whole word", Place::WholeWord);
@@ -74,10 +76,10 @@ impl Shapes {
             } else if text[at] == b'\n' || (text[at].is_ascii_whitespace() && !is_comment) {
                 // An issuer's name is the only word with no run in it.
                 if let Some(first_brace) = first_brace.take() {
-                    self.insert(
-                        text[start],
-                        Shape { start: start as u16, first_brace, end: at as u16, place },
-                    );
+                    let second_byte = if first_brace as usize >= start + 2 { text[start + 1] } else { 0 };
+                    let shape =
+                        Shape { start: start as u16, first_brace, end: at as u16, second_byte, place };
+                    self.insert(text[start], shape);
                 }
                 start = at + 1;
             }

@@ -7,6 +7,8 @@ use super::{Span, head, span_of, tail};
 
 /// No shape is shorter.
 const LEAST_BYTES: usize = 16;
+/// No shape without a prefix is shorter. Those are slow to try, and most paths leave too little for them.
+const LEAST_UNPREFIXED_BYTES: usize = 36;
 
 pub fn find(text: &str, found: &mut Vec<Span>) {
     let bytes = text.as_bytes();
@@ -38,7 +40,8 @@ fn find_in_run(text: &str, run: Span, found: &mut Vec<Span>) {
         let rest = &text[at..run.end];
         let bytes = rest.as_bytes();
         let starts_word = starts_word(&text[..at]);
-        let unprefixed = if starts_word { starting_with(b'{') } else { &[] };
+        let has_room = rest.len() >= LEAST_UNPREFIXED_BYTES;
+        let unprefixed = if starts_word && has_room { starting_with(b'{') } else { &[] };
         let mut token = None;
         for shape in starting_with(bytes[0]).iter().chain(unprefixed) {
             if shape.allows_second_byte(bytes[1]) && (starts_word || shape.place != Place::WholeWord) {

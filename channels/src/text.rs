@@ -81,15 +81,20 @@ pub fn fit(text: &str, limit: Limit, escape: impl Fn(&str) -> String) -> String 
     if fits(&whole) {
         return whole;
     }
-    let marked = |end: usize| escape(&text[..end]) + CUT_MARK;
-    let ends: Vec<usize> = text.grapheme_indices(true).map(|(at, _)| at).take(limit.most() + 1).collect();
+    // Up to the last character that begins within so many bytes, as that one may go on after them.
+    let marked = |bytes: usize| {
+        let end = head(text, bytes).grapheme_indices(true).next_back().map_or(0, |(at, _)| at);
+        escape(&text[..end]) + CUT_MARK
+    };
+    // No character takes more than four bytes for one unit of a limit.
+    let most_bytes = text.len().min(4 * (limit.most() + 1));
     // Not `partition_point`: an escape that looks at neighbours can make a longer text come out shorter.
-    let (mut fitting, mut too_long) = (0, ends.len());
+    let (mut fitting, mut too_long) = (0, most_bytes + 1);
     while fitting + 1 < too_long {
         let middle = fitting.midpoint(too_long);
-        if fits(&marked(ends[middle])) { fitting = middle } else { too_long = middle }
+        if fits(&marked(middle)) { fitting = middle } else { too_long = middle }
     }
-    marked(ends[fitting])
+    marked(fitting)
 }
 
 /// How much of a `Spec::body_room` the text takes.
@@ -143,4 +148,33 @@ pub fn hide<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> Strin
     let mut found: Vec<&str> = secrets.into_iter().filter(|s| !s.is_empty() && text.contains(s)).collect();
     found.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     found.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PIECES: &[&str] = &[
+        "a", "&", "\r", "\n", "한", "\u{301}", "\u{200D}", "👩", "🏽", "🇰", "🇷", "\u{1112}", "\u{1161}", "क",
+        "\u{94D}",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_cut_keeps_as_many_whole_characters_as_fit(
+            pieces in prop::collection::vec(select(PIECES), 0..30),
+            limit in prop_oneof![(3..40usize).prop_map(Limit::Bytes), (1..20usize).prop_map(Limit::Chars)],
+        ) {
+            let text = pieces.concat();
+            let cuts = text.grapheme_indices(true).map(|(at, _)| escape_markup(&text[..at]) + CUT_MARK);
+            let longest = cuts.chain([escape_markup(&text)]).rfind(|shown| limit.size_of(shown) <= limit.most());
+            prop_assert_eq!(Some(fit(&text, limit, escape_markup)), longest);
+        }
+    }
 }

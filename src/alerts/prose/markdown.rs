@@ -1,7 +1,7 @@
 //! Reads Markdown into a flat list of blocks, with no markup left in their text.
 
 use hookhail_channels::Passage;
-use hookhail_channels::passage::{BULLET, Mark, Span};
+use hookhail_channels::passage::{BULLET, Mark, Span, slice_spans};
 use hookhail_channels::text::MASK;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -80,9 +80,9 @@ impl Block {
 
     /// Takes these bytes out of both the spans and the words.
     fn remove(&mut self, range: std::ops::Range<usize>) {
-        let passage = Passage::Item(std::mem::take(&mut self.spans));
-        self.spans =
-            [passage.slice(0..range.start).spans(), passage.slice(range.end..usize::MAX).spans()].concat();
+        let after = slice_spans(&self.spans, range.end..usize::MAX);
+        self.spans = slice_spans(&self.spans, 0..range.start);
+        self.spans.extend(after);
         self.words.replace_range(range, "");
     }
 

@@ -45,11 +45,15 @@ pub fn sentences(words: &str) -> Vec<Sentence> {
     sentences
 }
 
-/// A quick test that spares most paragraphs the split: in ASCII letters, only a question mark asks.
+/// A quick test that spares most paragraphs the split.
 pub fn may_ask(words: &str) -> bool {
-    words.contains(
-        |c: char| if c.is_ascii() { c == '?' } else { c.is_alphabetic() || QUESTION_MARKS.contains(&c) },
-    )
+    if words.is_ascii() {
+        return words.contains('?');
+    }
+    // Greek asks with a semicolon.
+    words.contains(QUESTION_MARKS)
+        || words.contains(';')
+        || ASKING_ENDINGS.iter().any(|ending| words.contains(ending))
 }
 
 /// About how long the text would be in Latin letters, so that one limit suits every script.

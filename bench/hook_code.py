@@ -29,7 +29,7 @@ CLAUDE_TURN = {
     "SubagentStop-background": "busy",
 }
 OTHER_TURN = ("shell", "write", "approval", "yes", "question", "answer", "done")
-# A hook runs these too, but Valgrind hides the kernel's vDSO, and the processor's AVX-512 and SHA instructions.
+# A hook runs these too, but Valgrind hides the kernel's vDSO and the AVX-512 and SHA instructions.
 UNTRACED = re.compile(
     r"_dl_new_object|_dl_lookup_symbol_x|___pthread_mutex_(un)?lock|__strcmp_avx2|frame_dummy"
     r"|__(mem|rawmem|str)[a-z]+_(evex|avx512)(_movbe|_unaligned_erms)?|_ZN4sha26sha2567x86_sha.*"

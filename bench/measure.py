@@ -22,7 +22,12 @@ from agents import AgentDesk, other_agents
 
 NOTHING = "/bin/true"
 ALERT = "Notification-permission_prompt"
-LONG_STOP = "Stop, 4 KB of Markdown"
+# Each long reply, and which of the replies that the tests judge it is made of.
+LONG_STOPS: dict[str, Callable[[str], bool]] = {
+    "Stop, 4 KB of Markdown": lambda text: True,
+    "Stop, 4 KB in Asian scripts": lambda text: len(text.encode()) > 2 * len(text),
+    "Stop, 4 KB that end in a question": lambda text: text.endswith("?"),
+}
 PAST_ALERTS, LIVE_SESSIONS, CHANNELS = 10_000, 200, 20
 # What a parser finds hardest: a piece that is repeated, then a suspect command, then as many closers.
 WORST_SHAPES = {
@@ -175,9 +180,9 @@ def crowded_desk(bench: Bench, build: str) -> Desk:
     return desk
 
 
-def long_reply() -> str:
-    """4 KB of Markdown, from the longest of the replies that the tests judge."""
-    return "\n\n".join(judged_replies()[-3:]).encode()[-4096:].decode(errors="ignore")
+def long_reply(is_wanted: Callable[[str], bool]) -> str:
+    """The last 4 KB of the wanted replies, with the longest at the end."""
+    return "\n\n".join(filter(is_wanted, judged_replies())).encode()[-4096:].decode(errors="ignore")
 
 
 def plan(bench: Bench) -> None:
@@ -194,8 +199,9 @@ def plan(bench: Bench) -> None:
             "PermissionRequest", build, partial(bench.alerting, bench.desk(build), "PermissionRequest-bash")
         )
         bench.add("Stop", build, partial(bench.alerting, bench.desk(build), "Stop-plain", "idle"))
-        long_stop = partial(bench.alerting, last_assistant_message=long_reply())
-        bench.add(LONG_STOP, build, partial(long_stop, bench.desk(build), "Stop-plain", "idle"))
+        for row, is_wanted in LONG_STOPS.items():
+            long_stop = partial(bench.alerting, last_assistant_message=long_reply(is_wanted))
+            bench.add(row, build, partial(long_stop, bench.desk(build), "Stop-plain", "idle"))
         working, guarded = bench.desk(build), bench.desk(build, config=GUARDS)
         working.hook(working.event("UserPromptSubmit"))
         bench.add("PostToolUse, nothing to send", build, partial(silent, working, hook))
@@ -296,7 +302,7 @@ def report(bench: Bench) -> None:
     silent_cases = ["PostToolUse, nothing to send", "PreToolUse, both guard presets"]
     budgets = [
         budget_row(bench, "With an alert", alerting, ALERT_BUDGET),
-        budget_row(bench, "With an alert, from a 4 KB reply", [LONG_STOP], ALERT_BUDGET),
+        budget_row(bench, "With an alert, from a 4 KB reply", list(LONG_STOPS), ALERT_BUDGET),
         budget_row(bench, "With nothing to send", silent_cases, SILENT_BUDGET),
     ]
     for agent in other_agents():

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hookhail_config::{Channels, Subject, TrustItem};
 
-use crate::model::{AlertId, Delivery, Hold, Stage, Timestamp};
+use crate::model::{Delivery, Hold, Stage, Timestamp};
 use crate::store::Store;
 
 /// Says that something waits for `hookhail trust`, and what that means until then.
@@ -51,19 +51,15 @@ pub fn unreachable_warning(channels: &Channels) -> Option<(String, String)> {
 }
 
 /// The cause and cure, if an urgent alert waits for a courier that is dead or frozen. A courier that
-/// runs tells of late alerts itself. `just_sent` is an alert that cannot be late, and so needs no look.
-pub fn stalled_warning(
-    store: &Store,
-    just_sent: Option<&AlertId>,
-    now: Timestamp,
-) -> Option<(String, &'static str)> {
+/// runs tells of late alerts itself.
+pub fn stalled_warning(store: &Store, now: Timestamp) -> Option<(String, &'static str)> {
     let is_late = |delivery: &Delivery| {
         let is_kept = matches!(delivery.hold, Some(Hold::Muted | Hold::Quiet | Hold::After));
         delivery.is_urgent() && delivery.stage == Stage::Unsent && !is_kept
     };
     let mut healthy = HashSet::new();
     for name in store.job_names() {
-        if just_sent == Some(&name.alert_id) || healthy.contains(&name.context) {
+        if healthy.contains(&name.context) {
             continue;
         }
         if store.has_heartbeat(&name.context, now) {

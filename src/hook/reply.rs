@@ -16,7 +16,7 @@ impl Hook<'_> {
     pub(super) fn reply(&self, outcome: &Outcome) -> Reply {
         let mut messages = Vec::new();
         if self.checks_config() {
-            let texts = [self.session_warnings(outcome), self.approval_hints(outcome.role)].concat();
+            let texts = [self.session_warnings(outcome.role), self.approval_hints(outcome.role)].concat();
             messages.extend(texts.iter().map(|text| self.channels().masker.mask(text)));
         }
         // This cannot be remembered as told, so it is not repeated after every tool call.
@@ -48,8 +48,8 @@ impl Hook<'_> {
     }
 
     /// What every session must hear of. An attended one hears each once.
-    fn session_warnings(&self, outcome: &Outcome) -> Vec<String> {
-        let (channels, role) = (self.channels(), outcome.role);
+    fn session_warnings(&self, role: Role) -> Vec<String> {
+        let channels = self.channels();
         let mut warnings: Vec<_> =
             channels.problems.iter().take(MAX_PROBLEMS).map(ToString::to_string).collect();
         if channels.problems.len() > MAX_PROBLEMS {
@@ -61,8 +61,7 @@ impl Hook<'_> {
             warnings.push(format!("{cause}. {cure}."));
         }
         if self.event.powers.messages == Messages::Shown
-            && let Some((cause, cure)) =
-                stalled_warning(self.store, Some(&outcome.submitted.record.id), self.now)
+            && let Some((cause, cure)) = stalled_warning(self.store, self.now)
         {
             warnings.push(format!("{cause}. {cure}."));
         }

@@ -41,7 +41,7 @@ pub fn check(store: &Store, channels: &Channels, env: &Environment, now: Timesta
         let text = format!("alerts for {} are being retried: {}", one.channel, one.reason);
         findings.problem(text, "They go out once it works again. `hookhail log` shows each");
     }
-    if let Some((cause, cure)) = stalled_warning(store, None, now) {
+    if let Some((cause, cure)) = stalled_warning(store, now) {
         findings.problem(cause, cure);
     }
     resume_all(store, None);
